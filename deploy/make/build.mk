@@ -1,0 +1,57 @@
+# The programs. Every C file below stages/ goes into one archive, from which each program takes
+# only what it uses; shared libraries are likewise linked only where they are needed.
+
+PACKAGES := rdkafka jansson libxxhash zlib libzstd libcurl libmicrohttpd
+PACKAGES += yaml-0.1
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+	-Wno-missing-field-initializers -Werror
+SANITIZE := $(if $(SANITIZER),-fsanitize=$(SANITIZER) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+# Asked on first use, because `make demo` and `make test` install the packages first.
+PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := $$(shell pkg-config --cflags $(PACKAGES)))$(PACKAGE_CFLAGS)
+PREPROCESS = -std=c17 -D_GNU_SOURCE -DTW_VERSION='"$(VERSION)"' -Istages -I$(BUILD)/gen \
+	$(patsubst -I%,-isystem %,$(PACKAGE_CFLAGS)) $(CPPFLAGS)
+COMPILE = $(CC) $(PREPROCESS) $(WARNINGS) $(SANITIZE) -ffunction-sections -fdata-sections $(CFLAGS) -MMD -MP
+LIBS = $(shell pkg-config --libs $(PACKAGES)) -lm -pthread
+LINK = $(CC) $(SANITIZE) $(CFLAGS) -Wl,--gc-sections -Wl,--as-needed $(LDFLAGS)
+# V=1 shows whole commands.
+say = $(if $(V),,@echo '  $(1) $@';) mkdir -p $(@D);
+
+objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+SCHEMAS := $(sort $(wildcard schemas/*.avsc))
+GENERATED := $(patsubst %.avsc,$(BUILD)/gen/%.c,$(SCHEMAS)) $(BUILD)/gen/schemas/all.c
+GENERATOR_SOURCES := $(wildcard schemas/generator/*.c) stages/core/avro/schema.c \
+	$(addprefix stages/base/,alloc.c arena.c buf.c error.c hash.c map.c str.c vec.c)
+SOURCES := $(sort $(shell find stages -name '*.c' -not -path 'stages/cli/main/*'))
+OBJECTS := $(call objects_of,$(SOURCES)) $(GENERATED:.c=.o)
+ARCHIVE := $(BUILD)/libtracewarden.a
+STAGES := $(shell grep -v '^\#define X' stages/cli/stages.h | grep -o 'X([a-z]*)' | tr -d 'X()')
+PROGRAMS := $(BUILD)/bin/tracewarden
+
+.PHONY: all
+all: $(PROGRAMS)
+
+$(BUILD)/obj/%.o: %.c
+	$(call say,CC) $(COMPILE) -c $< -o $@
+
+$(BUILD)/obj/schemas/generator/%.o: CPPFLAGS += -Ischemas
+$(BUILD)/generate: $(call objects_of,$(GENERATOR_SOURCES))
+	$(call say,LD) $(LINK) $^ -lavro $(LIBS) -o $@
+
+$(BUILD)/gen/stamp: $(BUILD)/generate $(SCHEMAS)
+	$(call say,GEN) mkdir -p $(@D)/schemas && $< $(@D)/schemas $(SCHEMAS) && touch $@
+$(GENERATED) $(GENERATED:.c=.h): $(BUILD)/gen/stamp ;
+$(GENERATED:.c=.o): %.o: %.c
+	$(call say,CC) $(COMPILE) -c $< -o $@
+$(filter-out $(call objects_of,$(GENERATOR_SOURCES)),$(OBJECTS)): | $(BUILD)/gen/stamp
+
+$(ARCHIVE): $(OBJECTS)
+	$(call say,AR) rm -f $@ && $(AR) rcsT $@ $^
+
+$(BUILD)/obj/stages/cli/main/tracewarden.o: | $(BUILD)/gen/stamp
+$(BUILD)/bin/tracewarden: $(BUILD)/obj/stages/cli/main/tracewarden.o $(ARCHIVE)
+	$(call say,LD) $(LINK) $^ $(LIBS) -o $@
+
+-include $(shell find $(BUILD)/obj $(BUILD)/gen -name '*.d' 2>/dev/null)

@@ -1,0 +1,59 @@
+# Tests, linters and benchmarks. TESTS=PATTERN narrows the unit tests, and PYTEST=ARGS the others.
+
+UNIT_SOURCES := $(sort $(shell find tests/unit -name '*.c'))
+UNIT_OBJECTS := $(call objects_of,$(UNIT_SOURCES))
+# Each tests/tools/NAME.c is a program that the system tests and benchmarks run.
+TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/tools/%,$(wildcard tests/tools/*.c))
+
+$(BUILD)/obj/tests/%.o: WARNINGS := -Wall -Wextra -Wno-missing-field-initializers -Werror
+$(BUILD)/obj/tests/%.o: CPPFLAGS += -Itests/unit
+$(UNIT_OBJECTS): CFLAGS := -O0 -g
+$(UNIT_OBJECTS) $(call objects_of,$(wildcard tests/tools/*.c)): | $(BUILD)/gen/stamp
+
+# Criterion finds its tests in sections that nothing refers to.
+$(BUILD)/unit-tests: $(UNIT_OBJECTS) $(ARCHIVE)
+	$(call say,LD) $(LINK) -Wl,--no-gc-sections $^ -lcriterion -lavro $(LIBS) -o $@
+$(TOOLS): $(BUILD)/tools/%: $(BUILD)/obj/tests/tools/%.o $(ARCHIVE)
+	$(call say,LD) $(LINK) $^ -lavro $(LIBS) -o $@
+
+.PHONY: test unit-test system-test tools bench lint tidy format
+
+test:
+	@deploy/install-deps build test
+	@$(SUBMAKE) all tools $(BUILD)/unit-tests
+	@$(MAKE) --no-print-directory unit-test system-test
+
+tools: $(TOOLS)
+
+unit-test: $(BUILD)/unit-tests
+	$< --timeout 120 $(if $(TESTS),--filter '$(TESTS)')
+
+system-test: all tools
+	$(VENV)/bin/pytest $(or $(PYTEST),tests/system)
+
+bench:
+	@deploy/install-deps build test bench
+	@$(SUBMAKE) all tools
+	PYTHONPATH=tests $(VENV)/bin/python -m bench $(BENCH)
+
+C_FILES := $(shell find stages schemas tests -name '*.[ch]' -o -name '*.cpp')
+SCRIPTS := $(shell grep -rlE '^\#!/.*(ba)?sh$$' .ci deploy tests)
+TIDIED := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+lint:
+	@deploy/install-deps build test lint
+	clang-format --dry-run --Werror $(C_FILES)
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	shellcheck -x $(SCRIPTS)
+	@$(SUBMAKE) tidy
+
+tidy: $(TIDIED)
+$(BUILD)/tidy/%.ok: %.c .clang-tidy | $(BUILD)/gen/stamp
+	$(call say,TIDY) clang-tidy --quiet $< -- $(PREPROCESS) -Ischemas -Itests/unit \
+		-DTW_STAGE=decode -fno-caret-diagnostics -Xclang -analyzer-config -Xclang mode=shallow \
+		&& touch $@
+
+format:
+	clang-format -i $(C_FILES)
+	$(VENV)/bin/ruff format .

@@ -1,0 +1,21 @@
+/* Times are microseconds since the Unix epoch; durations are microseconds. */
+#pragma once
+
+#include "base/buf.h"
+
+#define TW_MILLIS(n) ((int64_t)(n)*1000)
+#define TW_SECONDS(n) ((int64_t)(n)*1000000)
+#define TW_MINUTES(n) (TW_SECONDS(n) * 60)
+#define TW_HOURS(n) (TW_MINUTES(n) * 60)
+#define TW_DAYS(n) (TW_HOURS(n) * 24)
+
+/* For runners and commands. A stage takes its time from its messages. */
+int64_t tw_clock_wall_us(void);
+int64_t tw_clock_monotonic_us(void);
+
+/* Appends RFC 3339 in UTC, with microseconds: 2026-03-03T09:15:02.120044Z. */
+void tw_time_format(struct tw_buf *out, int64_t time_us);
+
+/* Reads an RFC 3339 time. Also accepted: a date alone, no seconds, a blank for the T, a comma for
+ * the point, a zone with no colon, and no zone, which means UTC. */
+bool tw_eat_time(struct tw_str *s, int64_t *time_us);
