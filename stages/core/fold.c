@@ -1,0 +1,279 @@
+#include "core/fold.h"
+
+static struct tw_map *list_of(struct tw_fold *fold, const struct tw_fold_slot *slot)
+{
+    return slot->book.retired ? &fold->retired : &fold->active;
+}
+
+static struct tw_map_entry *find_entry(const struct tw_fold *fold, struct tw_str key)
+{
+    struct tw_map_entry *entry = tw_map_find(&fold->active, key);
+    return entry ? entry : tw_map_find(&fold->retired, key);
+}
+
+const struct tw_fold_slot *tw_fold_find(const struct tw_fold *fold, struct tw_str key)
+{
+    const struct tw_map_entry *entry = find_entry(fold, key);
+    return entry ? entry->value : NULL;
+}
+
+static void note_change(struct tw_fold *fold, struct tw_str key)
+{
+    if (fold->track_changes)
+        tw_map_put(&fold->changed, key);
+}
+
+static void weigh(struct tw_fold *fold, const struct tw_map_entry *entry)
+{
+    struct tw_fold_slot *slot = entry->value;
+    fold->held_bytes -= slot->held_bytes;
+    slot->held_bytes =
+        sizeof *entry + entry->key.len + sizeof *slot + fold->stage->held_bytes(slot->state);
+    fold->held_bytes += slot->held_bytes;
+}
+
+static struct tw_map_entry *open_slot(struct tw_fold *fold, struct tw_str key,
+                                      struct tw_key_state book)
+{
+    struct tw_fold_slot *slot = TW_NEW(struct tw_fold_slot);
+    slot->state = fold->stage->open(fold->self);
+    slot->book = book;
+    struct tw_map_entry *entry = tw_map_put(list_of(fold, slot), key);
+    entry->value = slot;
+    return entry;
+}
+
+static void close_slot(struct tw_fold *fold, struct tw_map_entry *entry)
+{
+    struct tw_fold_slot *slot = tw_map_remove(list_of(fold, entry->value), entry);
+    fold->held_bytes -= slot->held_bytes;
+    fold->stage->close(slot->state);
+    free(slot);
+}
+
+/* Does what the stage asked for its key, and counts that as the key's latest use. */
+static void apply_fate(struct tw_fold *fold, struct tw_map_entry *entry, enum tw_fate fate)
+{
+    note_change(fold, entry->key);
+    if (fate == TW_FORGET) {
+        close_slot(fold, entry);
+        return;
+    }
+    weigh(fold, entry);
+
+    struct tw_fold_slot *slot = entry->value;
+    struct tw_map *from = list_of(fold, slot);
+    slot->book.last_seen = fold->time_us;
+    slot->book.last_use = ++fold->uses;
+    slot->book.retired = fate == TW_RETIRE;
+    if (list_of(fold, slot) == from) {
+        tw_map_touch(from, entry);
+    } else {
+        tw_map_put(list_of(fold, slot), entry->key)->value = slot;
+        tw_map_remove(from, entry);
+    }
+}
+
+struct tw_context tw_fold_context(struct tw_fold *fold, struct tw_str key, struct tw_error *err)
+{
+    return (struct tw_context){
+        .key = key,
+        .now_us = fold->time_us,
+        .scratch = fold->scratch,
+        .err = err,
+        .state_limit_bytes = fold->state_limit_bytes,
+        .outlet = fold->outlet,
+    };
+}
+
+static void settle(struct tw_fold *fold, struct tw_map_entry *entry, enum tw_ending why)
+{
+    struct tw_fold_slot *slot = entry->value;
+    struct tw_error err;
+    struct tw_arena scratch = {0};
+    struct tw_context ctx = tw_fold_context(fold, entry->key, &err);
+    ctx.scratch = &scratch;
+    ctx.epoch = slot->book.epoch;
+    ctx.fate = TW_FORGET;
+    if (!slot->book.retired)
+        fold->stage->settle(slot->state, why, &ctx);
+    fold->records += ctx.records;
+    apply_fate(fold, entry, why == TW_IDLE ? ctx.fate : TW_FORGET);
+    tw_arena_free(&scratch);
+}
+
+static void expire(struct tw_fold *fold, struct tw_map *list, int64_t after_us)
+{
+    while (after_us && list->oldest) {
+        const struct tw_fold_slot *slot = list->oldest->value;
+        if (slot->book.last_seen > fold->time_us - after_us)
+            break;
+        settle(fold, list->oldest, TW_IDLE);
+    }
+}
+
+/* Batches are numbered so that a state can tell when it has not seen them all. */
+static void follow_sequence(struct tw_key_state *book, const struct tw_header *header,
+                            struct tw_context *ctx)
+{
+    if (header->mark == TW_MARK_HEARTBEAT)
+        return;
+    ctx->after_loss = header->after_loss || header->sequence != book->next_sequence;
+    book->next_sequence = header->sequence + (header->sequence < INT64_MAX);
+}
+
+static enum tw_status process_keyed(struct tw_fold *fold, const void *message,
+                                    struct tw_context *ctx)
+{
+    enum tw_topic topic = fold->stage->input;
+    const struct tw_header *header = topic == TW_TOPIC_RAW ? NULL : tw_topic_header(topic, message);
+    struct tw_map_entry *entry = find_entry(fold, ctx->key);
+    if (!entry && header && header->mark == TW_MARK_HEARTBEAT)
+        return TW_OK;
+    if (!entry)
+        entry = open_slot(fold, ctx->key,
+                          (struct tw_key_state){.epoch = header ? header->sequence : 0});
+
+    struct tw_fold_slot *slot = entry->value;
+    ctx->epoch = slot->book.epoch;
+    if (header)
+        follow_sequence(&slot->book, header, ctx);
+    enum tw_status status = fold->stage->process(slot->state, message, ctx);
+    apply_fate(fold, entry, ctx->fate);
+    return status;
+}
+
+enum tw_status tw_fold_process(struct tw_fold *fold, enum tw_topic topic, struct tw_str key,
+                               const void *message, struct tw_error *err)
+{
+    struct tw_context ctx = tw_fold_context(fold, key, err);
+    ctx.now_us = tw_topic_observed_at(topic, message);
+    enum tw_status status;
+    if (topic == fold->stage->input) {
+        fold->time_us = TW_MAX(fold->time_us, ctx.now_us);
+        status = process_keyed(fold, message, &ctx);
+        expire(fold, &fold->active, fold->idle_us);
+        expire(fold, &fold->retired, fold->retired_us);
+    } else {
+        status = fold->stage->process_side(fold->self, message, &ctx);
+    }
+    fold->records += ctx.records;
+    return status;
+}
+
+void tw_fold_finish(struct tw_fold *fold)
+{
+    while (fold->active.oldest)
+        settle(fold, fold->active.oldest, TW_INPUT_ENDED);
+}
+
+void tw_fold_evict(struct tw_fold *fold)
+{
+    struct tw_map_entry *largest = NULL;
+    size_t largest_bytes = 0;
+    size_t active_bytes = 0;
+    TW_MAP_EACH (entry, &fold->active) {
+        const struct tw_fold_slot *slot = entry->value;
+        active_bytes += slot->held_bytes;
+        if (slot->held_bytes > largest_bytes) {
+            largest = entry;
+            largest_bytes = slot->held_bytes;
+        }
+    }
+    struct tw_map_entry *victim =
+        active_bytes * 2 < fold->held_bytes ? fold->retired.oldest : largest;
+    if (victim)
+        settle(fold, victim, TW_EVICTED);
+}
+
+void tw_fold_revisit(struct tw_fold *fold)
+{
+    TW_MAP_EACH (entry, &fold->active) {
+        struct tw_fold_slot *slot = entry->value;
+        struct tw_error err;
+        struct tw_context ctx = tw_fold_context(fold, entry->key, &err);
+        ctx.epoch = slot->book.epoch;
+        fold->stage->revisit(slot->state, &ctx);
+        tw_arena_reset(fold->scratch);
+        note_change(fold, entry->key);
+        if (ctx.fate == TW_FORGET)
+            close_slot(fold, entry);
+        else
+            weigh(fold, entry);
+    }
+}
+
+void *tw_fold_save(const struct tw_fold *fold, const struct tw_fold_slot *slot,
+                   struct tw_arena *arena)
+{
+    void *checkpoint = tw_arena_alloc(arena, fold->stage->checkpoint->size);
+    fold->stage->save(slot->state, checkpoint, arena);
+    return checkpoint;
+}
+
+enum tw_status tw_fold_load(struct tw_fold *fold, struct tw_str key,
+                            const struct tw_key_state *book, const void *checkpoint,
+                            struct tw_error *err)
+{
+    tw_fold_drop(fold, key);
+    struct tw_map_entry *entry = open_slot(fold, key, *book);
+    const struct tw_fold_slot *slot = entry->value;
+    enum tw_status status = fold->stage->load(slot->state, checkpoint, err);
+    if (status != TW_OK) {
+        close_slot(fold, entry);
+        return status;
+    }
+    weigh(fold, entry);
+    fold->uses = TW_MAX(fold->uses, book->last_use);
+    return TW_OK;
+}
+
+struct use {
+    int64_t ordinal;
+    struct tw_map_entry *entry;
+};
+
+static int compare_uses(const void *left, const void *right)
+{
+    const struct use *a = left;
+    const struct use *b = right;
+    return (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
+}
+
+static void sort_list(struct tw_map *list)
+{
+    TW_VEC(struct use) uses = {0};
+    TW_MAP_EACH (entry, list)
+        TW_VEC_PUSH(&uses,
+                    (struct use){((struct tw_fold_slot *)entry->value)->book.last_use, entry});
+    TW_VEC_SORT(&uses, compare_uses);
+    TW_VEC_EACH (use, &uses)
+        tw_map_touch(list, use->entry);
+    TW_VEC_FREE(&uses);
+}
+
+void tw_fold_sort(struct tw_fold *fold)
+{
+    sort_list(&fold->active);
+    sort_list(&fold->retired);
+}
+
+void tw_fold_drop(struct tw_fold *fold, struct tw_str key)
+{
+    struct tw_map_entry *entry = find_entry(fold, key);
+    if (entry)
+        close_slot(fold, entry);
+}
+
+void tw_fold_clear(struct tw_fold *fold)
+{
+    TW_MAP_EACH (entry, &fold->active)
+        close_slot(fold, entry);
+    TW_MAP_EACH (entry, &fold->retired)
+        close_slot(fold, entry);
+    tw_map_free(&fold->active, NULL);
+    tw_map_free(&fold->retired, NULL);
+    tw_map_free(&fold->changed, NULL);
+    fold->time_us = 0;
+    fold->uses = 0;
+}
