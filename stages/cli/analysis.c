@@ -1,0 +1,236 @@
+#include "cli/analysis.h"
+
+#include "base/log.h"
+#include "base/units.h"
+#include "cli/latest.h"
+#include "cli/stages.h"
+#include "cli/view/view.h"
+#include "core/local.h"
+#include "schemas/finding.h"
+
+struct options {
+    bool json, csv, folded, allow_empty, rehearse;
+    const char *emit;
+    int fail_on; /* a severity, or one more for never */
+    size_t memory_bytes;
+};
+
+#define AT(field) offsetof(struct options, field)
+
+static const struct tw_option_set option_set = {
+    "Output",
+    sizeof(struct options),
+    (const struct tw_option[]){
+        {"json", TW_OPT_FLAG, AT(json), NULL, "print findings as JSON, one a line"},
+        {"emit", TW_OPT_TEXT, AT(emit), NULL, "print this topic instead, as JSON, one event a line",
+         "TOPIC"},
+        {"csv", TW_OPT_FLAG, AT(csv), NULL, "print tasks as CSV, with the vendor's column names"},
+        {"folded", TW_OPT_FLAG, AT(folded), NULL,
+         "print profiles as folded stacks, for flame-graph tools"},
+        {"fail-on", TW_OPT_CHOICE, AT(fail_on), "warning",
+         "the least severity that makes the exit status 1", "SEVERITY",
+         (const char *const[]){"info", "warning", "error", "critical", "never", NULL}},
+        {"allow-empty", TW_OPT_FLAG, AT(allow_empty), NULL,
+         "do not fail if no input holds a known record"},
+        {"memory", TW_OPT_SIZE, AT(memory_bytes), "4GiB",
+         "the memory budget; one capture's state may take a quarter", .min = TW_MIB(1)},
+        {"rehearse", TW_OPT_FLAG, AT(rehearse), NULL,
+         "a self-test: encode each message, and checkpoint and restore after each; the results "
+         "must not change"},
+        {0},
+    },
+};
+
+struct open_view {
+    const struct tw_view *view;
+    unsigned topics;
+    void *state;
+};
+
+struct tw_analysis {
+    const struct options *options;
+    struct tw_local *local;
+    TW_VEC(struct open_view) views;
+    bool is_report;
+    struct tw_latest findings;
+    uint64_t captures, bytes;
+    uint64_t by_severity[TW_SEVERITY_SYMBOL_COUNT];
+    uint64_t unreadable;
+};
+
+void tw_analysis_declare(struct tw_settings *settings)
+{
+    tw_settings_add(settings, &option_set);
+    for (const struct tw_stage *const *stage = tw_analysis_stages; *stage; stage++)
+        tw_settings_add(settings, &(*stage)->options);
+}
+
+static void open_view(struct tw_analysis *analysis, const struct tw_view *view, unsigned topics)
+{
+    TW_VEC_PUSH(&analysis->views,
+                (struct open_view){view, topics, view->open ? view->open() : NULL});
+}
+
+static enum tw_status open_views(struct tw_analysis *analysis, struct tw_error *err)
+{
+    const struct options *options = analysis->options;
+    if (options->json + options->csv + options->folded > 1)
+        return tw_fail(err, TW_FATAL, "choose one of --json, --csv and --folded");
+    const char *name = options->emit     ? options->emit
+                       : options->csv    ? "tasks"
+                       : options->folded ? "profiles"
+                                         : "findings";
+    analysis->is_report = !options->emit && !options->json && !options->csv && !options->folded;
+    if (analysis->is_report) {
+        for (const struct tw_view *const *section = tw_report_sections; *section; section++)
+            open_view(analysis, *section, (*section)->topics);
+        return TW_OK;
+    }
+
+    enum tw_topic topic;
+    if (tw_topic_find(name, &topic, err) != TW_OK)
+        return tw_fail(err, TW_FATAL, "--emit: %s", err->text);
+    const struct tw_view *view = tw_view_of(topic, options->csv      ? TW_LAYOUT_CSV
+                                                   : options->folded ? TW_LAYOUT_FOLDED
+                                                                     : TW_LAYOUT_JSON);
+    if (!view)
+        return tw_fail(err, TW_FATAL, "%s cannot be printed with --%s", name,
+                       options->csv ? "csv" : "folded");
+    open_view(analysis, view, TW_TOPIC_BIT(topic));
+    return TW_OK;
+}
+
+static unsigned shown_topics(const struct tw_analysis *analysis)
+{
+    unsigned topics = 0;
+    TW_VEC_EACH (open, &analysis->views)
+        topics |= open->topics;
+    return topics;
+}
+
+static void show(struct tw_analysis *analysis, enum tw_topic topic, const void *record)
+{
+    TW_VEC_EACH (open, &analysis->views)
+        if (open->topics & TW_TOPIC_BIT(topic))
+            open->view->add(open->state, topic, record, stdout);
+}
+
+static void observe(void *observer, enum tw_topic topic, const void *record)
+{
+    struct tw_analysis *analysis = observer;
+    if (topic == TW_TOPIC_FINDINGS) {
+        const struct tw_finding *finding = record;
+        tw_latest_put(&analysis->findings, finding->id, finding->revision, &tw_finding_type,
+                      finding);
+    } else {
+        show(analysis, topic, record);
+    }
+}
+
+struct tw_analysis *tw_analysis_start(const struct tw_settings *settings, struct tw_error *err)
+{
+    struct tw_analysis *analysis = TW_NEW(struct tw_analysis);
+    analysis->options = tw_settings_of(settings, &option_set);
+    if (open_views(analysis, err) != TW_OK)
+        goto fail;
+
+    analysis->local = tw_local_new(&(struct tw_local_config){
+        .state_limit_bytes = analysis->options->memory_bytes / TW_KEYS_IN_BUDGET,
+        .rehearse = analysis->options->rehearse,
+        .observe = observe,
+        .observer = analysis,
+        .observed = shown_topics(analysis) | TW_TOPIC_BIT(TW_TOPIC_FINDINGS),
+    });
+    for (const struct tw_stage *const *stage = tw_analysis_stages; *stage; stage++)
+        if (tw_local_add(analysis->local, *stage, tw_settings_of(settings, &(*stage)->options),
+                         err) != TW_OK)
+            goto fail;
+    return analysis;
+
+fail:
+    tw_analysis_free(analysis);
+    return NULL;
+}
+
+enum tw_status tw_analysis_feed(struct tw_analysis *analysis, const struct tw_raw *message,
+                                struct tw_error *err)
+{
+    analysis->captures += message->header.mark == TW_MARK_END;
+    analysis->bytes += message->bytes.len;
+    return tw_local_feed(analysis->local, TW_TOPIC_RAW, message->header.origin.capture, message,
+                         err);
+}
+
+static void show_findings(struct tw_analysis *analysis)
+{
+    struct tw_arena arena = {0};
+    TW_MAP_EACH (entry, &analysis->findings.by_id) {
+        const struct tw_finding *finding = tw_latest_record(entry, &arena);
+        show(analysis, TW_TOPIC_FINDINGS, finding);
+        analysis->by_severity[finding->severity]++;
+        if (tw_str_is(finding->kind, "input.rejected")) {
+            analysis->unreadable += finding->severity >= TW_SEVERITY_ERROR;
+            if (!analysis->is_report)
+                tw_log(TW_LOG_WARNING, "%.*s", TW_STR_ARG(finding->message));
+        }
+        tw_arena_reset(&arena);
+    }
+    tw_arena_free(&arena);
+}
+
+static void print_totals(const struct tw_analysis *analysis)
+{
+    uint64_t records = tw_local_records(analysis->local);
+    printf("Read %s capture%s, %s, %s record%s:", tw_show_count(analysis->captures).text,
+           tw_plural(analysis->captures), tw_show_size(analysis->bytes).text,
+           tw_show_count(records).text, tw_plural(records));
+    const char *separator = " ";
+    for (int severity = TW_SEVERITY_CRITICAL; severity >= TW_SEVERITY_INFO; severity--) {
+        if (analysis->by_severity[severity]) {
+            printf("%s%s %s", separator, tw_show_count(analysis->by_severity[severity]).text,
+                   tw_severity_names[severity]);
+            separator = ", ";
+        }
+    }
+    puts(analysis->findings.by_id.len ? "." : " no findings.");
+}
+
+static int exit_status(const struct tw_analysis *analysis, struct tw_error *err)
+{
+    if (analysis->unreadable)
+        return tw_fail(err, TW_EXIT_TROUBLE, "%s input%s could not be read",
+                       tw_show_count(analysis->unreadable).text, tw_plural(analysis->unreadable));
+    if (tw_local_records(analysis->local) == 0 && !analysis->options->allow_empty)
+        return tw_fail(err, TW_EXIT_TROUBLE,
+                       "no input held a known record; --allow-empty accepts that");
+    for (int severity = analysis->options->fail_on; severity <= TW_SEVERITY_CRITICAL; severity++)
+        if (analysis->by_severity[severity])
+            return TW_EXIT_FINDINGS;
+    return TW_EXIT_CLEAN;
+}
+
+int tw_analysis_finish(struct tw_analysis *analysis, struct tw_error *err)
+{
+    if (tw_local_finish(analysis->local, err) != TW_OK)
+        return TW_EXIT_TROUBLE;
+    show_findings(analysis);
+    TW_VEC_EACH (open, &analysis->views)
+        if (open->view->finish)
+            open->view->finish(open->state, stdout);
+    if (analysis->is_report)
+        print_totals(analysis);
+    return exit_status(analysis, err);
+}
+
+void tw_analysis_free(struct tw_analysis *analysis)
+{
+    if (!analysis)
+        return;
+    tw_local_free(analysis->local);
+    TW_VEC_EACH (open, &analysis->views)
+        if (open->view->close)
+            open->view->close(open->state);
+    TW_VEC_FREE(&analysis->views);
+    tw_latest_free(&analysis->findings);
+    free(analysis);
+}

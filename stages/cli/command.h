@@ -1,0 +1,37 @@
+/* A command is one constant table, and one line in commands.c. */
+#pragma once
+
+#include <stdio.h>
+
+#include "cli/settings.h"
+#include "core/stage.h"
+
+enum tw_exit {
+    TW_EXIT_CLEAN,
+    TW_EXIT_FINDINGS, /* the work was done, and something is wrong in the input */
+    TW_EXIT_TROUBLE,  /* the work could not all be done */
+};
+
+struct tw_command {
+    const char *name;
+    const char *arguments; /* as in the usage line: "PATH..." */
+    const char *summary;   /* one line */
+    const char *details;   /* paragraphs for --help; may be NULL */
+    const char *examples;  /* one a line */
+    size_t least_arguments, most_arguments;
+    bool wraps_program;           /* options end at the first argument */
+    const struct tw_stage *stage; /* for a command that runs one stage */
+
+    /* Adds the command's option sets. */
+    void (*declare)(const struct tw_command *command, struct tw_settings *settings);
+    /* Returns the exit status. With TW_EXIT_TROUBLE, any text left in `err` is printed. */
+    int (*run)(const struct tw_command *command, struct tw_settings *settings,
+               struct tw_error *err);
+};
+
+/* Reads the options, runs the command and reports its error. `argv` follows the command's name. */
+int tw_command_main(const struct tw_command *command, char *const *argv);
+
+void tw_command_help(const struct tw_command *command, const struct tw_settings *settings,
+                     FILE *out);
+void tw_print_version(FILE *out);

@@ -1,0 +1,77 @@
+/* tracewarden run: the whole pipeline in one process, on files. */
+#include "base/clock.h"
+#include "cli/analysis.h"
+#include "cli/progress.h"
+#include "ship/capture.h"
+
+static void declare(const struct tw_command *command, struct tw_settings *settings)
+{
+    (void)command;
+    tw_settings_add(settings, &tw_input_option_set);
+    tw_analysis_declare(settings);
+}
+
+static enum tw_status feed_inputs(struct tw_analysis *analysis, const struct tw_inputs *inputs,
+                                  const struct tw_input_options *options, struct tw_error *err)
+{
+    uint64_t total_bytes = 0;
+    TW_VEC_EACH (input, inputs)
+        total_bytes += input->size_bytes;
+    struct tw_progress progress = tw_progress_start(total_bytes, true);
+
+    /* One time for all, so that results do not depend on how long the run takes. */
+    int64_t now_us = tw_clock_wall_us();
+    enum tw_status status = TW_OK;
+    for (size_t i = 0; i < inputs->len && status == TW_OK; i++) {
+        struct tw_capture *capture = tw_capture_open(&inputs->items[i], options, false);
+        struct tw_raw message;
+        while (status == TW_OK && tw_capture_next(capture, &message) == TW_READ_CHUNK) {
+            message.header.observed_at = now_us;
+            status = tw_analysis_feed(analysis, &message, err);
+            tw_progress_add(&progress, message.bytes.len);
+        }
+        tw_capture_close(capture);
+    }
+    tw_progress_end(&progress);
+    return status;
+}
+
+static int run(const struct tw_command *command, struct tw_settings *settings, struct tw_error *err)
+{
+    (void)command;
+    const struct tw_input_options *options = tw_settings_of(settings, &tw_input_option_set);
+    if (tw_input_options_check(options, err) != TW_OK)
+        return TW_EXIT_TROUBLE;
+    struct tw_analysis *analysis = tw_analysis_start(settings, err);
+    if (!analysis)
+        return TW_EXIT_TROUBLE;
+
+    struct tw_inputs inputs = {0};
+    TW_VEC_EACH (path, &settings->arguments)
+        tw_inputs_find(&inputs, *path, options);
+    int status = feed_inputs(analysis, &inputs, options, err) == TW_OK
+                     ? tw_analysis_finish(analysis, err)
+                     : TW_EXIT_TROUBLE;
+    tw_inputs_free(&inputs);
+    tw_analysis_free(analysis);
+    return status;
+}
+
+const struct tw_command tw_command_run = {
+    .name = "run",
+    .arguments = "PATH...",
+    .summary = "analyse files with the whole pipeline in one process, with no broker",
+    .details = "A PATH is a file, which may be compressed with gzip or zstd, a directory, or - for "
+               "the standard input.\n"
+               "The exit status is 0 if nothing is at warning or above, 1 if something is, and 2 "
+               "if an input could not be read or none held a known record. What could be read is "
+               "reported either way.",
+    .examples = "tracewarden run PROF_000001_20260303091502120_ABCDEFGHIJKLMNOP\n"
+                "tracewarden run --emit tasks --csv profiles/ >tasks.csv\n"
+                "tracewarden run --path-labels '{node}/{job}' --json logs/\n"
+                "dmesg | tracewarden run -",
+    .least_arguments = 1,
+    .most_arguments = SIZE_MAX,
+    .declare = declare,
+    .run = run,
+};

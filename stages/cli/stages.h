@@ -1,0 +1,23 @@
+/* The stages. The Makefile reads these lists too, and builds a program for each stage. */
+#pragma once
+
+#include "core/stage.h"
+
+/* In the order of the flow. */
+/* clang-format off */
+#define TW_ANALYSIS_STAGES(X) \
+    X(decode)
+/* clang-format on */
+
+/* These act on the outside world, so `run` and `replay` leave them out. */
+/* clang-format off */
+#define TW_SINK_STAGES(X)
+/* clang-format on */
+
+#define X(name) extern const struct tw_stage tw_stage_##name;
+TW_ANALYSIS_STAGES(X)
+TW_SINK_STAGES(X)
+#undef X
+
+/* Ends with NULL. */
+extern const struct tw_stage *const tw_analysis_stages[];

@@ -1,0 +1,181 @@
+/* Findings for people: one by one as they come, or as the report's section, the worst first and
+ * with those of one fingerprint together. */
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "base/map.h"
+#include "base/units.h"
+#include "cli/view/view.h"
+#include "schemas/finding.h"
+
+#define SHOWN_OF_A_FINGERPRINT 3
+#define SHOWN_NOTES 10
+#define SHOWN_FRAMES 6
+#define SHOWN_EXCERPT_LINES 3
+#define INDENT "         "
+
+static void add_part(struct tw_buf *text, const char *before, struct tw_str value)
+{
+    if (value.len) {
+        tw_buf_add_text(text, before);
+        tw_escape_terminal(text, value);
+    }
+}
+
+static void describe_frame(struct tw_buf *text, const struct tw_frame *frame)
+{
+    add_part(text, " ", frame->function);
+    add_part(text, " ", frame->file);
+    if (frame->file.len && frame->has_line)
+        tw_buf_printf(text, ":%d", frame->line);
+    if (!frame->file.len) {
+        add_part(text, " ", frame->module);
+        if (frame->has_address)
+            tw_buf_printf(text, "%c0x%" PRIx64, frame->module.len ? '+' : ' ', frame->address);
+    }
+    tw_buf_add_text(text, frame->inlined ? " (inlined)\n" : "\n");
+}
+
+static void describe_headline(struct tw_buf *text, const struct tw_finding *finding,
+                              const struct tw_palette *colours)
+{
+    tw_buf_printf(text, "%s%-8s%s %s", colours->severity[finding->severity],
+                  tw_severity_names[finding->severity], colours->plain, colours->bold);
+    tw_escape_terminal(text, finding->kind);
+    tw_buf_add_text(text, colours->plain);
+    if (finding->count != 1)
+        tw_buf_printf(text, " x%s%s", tw_show_count(finding->count).text,
+                      finding->exact ? "" : "+");
+    add_part(text, "  node ", finding->origin.node);
+    add_part(text, "  device ", finding->origin.device);
+    add_part(text, "  job ", finding->origin.job);
+    tw_buf_add_char(text, '\n');
+}
+
+static void describe(struct tw_buf *text, const struct tw_finding *finding,
+                     const struct tw_palette *colours)
+{
+    describe_headline(text, finding, colours);
+    add_part(text, INDENT, finding->message);
+    tw_buf_printf(text, "\n%s", colours->dim);
+
+    for (size_t i = 0; i < TW_MIN(finding->frames.len, SHOWN_FRAMES); i++) {
+        tw_buf_printf(text, INDENT "#%zu", i);
+        describe_frame(text, &finding->frames.items[i]);
+    }
+    struct tw_str excerpt = finding->excerpt;
+    for (int i = 0; i < SHOWN_EXCERPT_LINES && excerpt.len; i++) {
+        tw_buf_add_text(text, INDENT "| ");
+        tw_escape_terminal(text, tw_eat_field(&excerpt, '\n'));
+        tw_buf_add_char(text, '\n');
+    }
+    const struct tw_origin *origin = &finding->origin;
+    if (origin->file.len && !tw_str_is(finding->kind, "input.rejected")) {
+        add_part(text, INDENT "in ", origin->file);
+        if (origin->has_line)
+            tw_buf_printf(text, ":%" PRId64, origin->line);
+        else if (origin->has_offset)
+            tw_buf_printf(text, ", byte %" PRId64, origin->offset);
+        tw_buf_add_char(text, '\n');
+    }
+    tw_buf_add_text(text, colours->plain);
+}
+
+static void print_one(void *state, enum tw_topic topic, const void *record, FILE *out)
+{
+    (void)state;
+    (void)topic;
+    struct tw_buf text = {0};
+    describe(&text, record, tw_palette_for(out));
+    tw_view_write(&text, out);
+    tw_buf_free(&text);
+}
+
+const struct tw_view tw_view_findings_text = {
+    .topics = TW_TOPIC_BIT(TW_TOPIC_FINDINGS) | TW_TOPIC_BIT(TW_TOPIC_UNRESOLVED),
+    .add = print_one,
+};
+
+struct group {
+    struct tw_buf text; /* the first few */
+    uint64_t count;
+};
+
+struct section {
+    struct tw_map groups[TW_SEVERITY_SYMBOL_COUNT]; /* by fingerprint */
+};
+
+static void *section_open(void)
+{
+    return TW_NEW(struct section);
+}
+
+static void section_add(void *state, enum tw_topic topic, const void *record, FILE *out)
+{
+    (void)topic;
+    struct section *section = state;
+    const struct tw_finding *finding = record;
+    struct tw_map_entry *entry =
+        tw_map_put(&section->groups[finding->severity], finding->fingerprint);
+    if (!entry->value)
+        entry->value = TW_NEW(struct group);
+    struct group *group = entry->value;
+    if (group->count++ < SHOWN_OF_A_FINGERPRINT)
+        describe(&group->text, finding, tw_palette_for(out));
+}
+
+static void print_groups(const struct tw_map *groups, size_t most, FILE *out)
+{
+    size_t shown = 0;
+    uint64_t left_out = 0;
+    TW_MAP_EACH (entry, groups) {
+        struct group *group = entry->value;
+        if (shown++ >= most) {
+            left_out += group->count;
+            continue;
+        }
+        tw_view_write(&group->text, out);
+        if (group->count > SHOWN_OF_A_FINGERPRINT)
+            fprintf(out, INDENT "... and %s more like these; --json lists all\n",
+                    tw_show_count(group->count - SHOWN_OF_A_FINGERPRINT).text);
+        fputc('\n', out);
+    }
+    if (left_out)
+        fprintf(out, "... and %s more at info; --json lists all\n\n", tw_show_count(left_out).text);
+}
+
+static void section_finish(void *state, FILE *out)
+{
+    const struct section *section = state;
+    const struct tw_palette *colours = tw_palette_for(out);
+    bool titled = false;
+    for (int severity = TW_SEVERITY_CRITICAL; severity >= TW_SEVERITY_INFO; severity--) {
+        if (section->groups[severity].len && !titled)
+            fprintf(out, "%sFindings%s\n\n", colours->bold, colours->plain);
+        titled |= section->groups[severity].len > 0;
+        print_groups(&section->groups[severity],
+                     severity == TW_SEVERITY_INFO ? SHOWN_NOTES : SIZE_MAX, out);
+    }
+}
+
+static void free_group(void *value)
+{
+    tw_buf_free(&((struct group *)value)->text);
+    free(value);
+}
+
+static void section_close(void *state)
+{
+    struct section *section = state;
+    for (size_t i = 0; i < TW_LEN(section->groups); i++)
+        tw_map_free(&section->groups[i], free_group);
+    free(section);
+}
+
+const struct tw_view tw_view_findings_report = {
+    .topics = TW_TOPIC_BIT(TW_TOPIC_FINDINGS),
+    .open = section_open,
+    .add = section_add,
+    .finish = section_finish,
+    .close = section_close,
+};

@@ -1,0 +1,54 @@
+#include <unistd.h>
+
+#include "cli/view/view.h"
+#include "core/avro/json.h"
+
+extern const struct tw_view tw_view_findings_report;
+extern const struct tw_view tw_view_findings_text;
+
+const struct tw_view *const tw_report_sections[] = {
+    &tw_view_findings_report,
+    NULL,
+};
+
+static const struct {
+    enum tw_layout layout;
+    const struct tw_view *view;
+} layouts[] = {
+    {TW_LAYOUT_TEXT, &tw_view_findings_text},
+};
+
+static void print_json(void *state, enum tw_topic topic, const void *record, FILE *out)
+{
+    (void)state;
+    struct tw_buf lines = {0};
+    tw_record_to_event_lines(tw_topics[topic].type, record, &lines);
+    tw_view_write(&lines, out);
+    tw_buf_free(&lines);
+}
+
+const struct tw_view *tw_view_of(enum tw_topic topic, enum tw_layout layout)
+{
+    static const struct tw_view plain_json = {.topics = ~0U, .add = print_json};
+    for (size_t i = 0; i < TW_LEN(layouts); i++)
+        if (layouts[i].layout == layout && layouts[i].view->topics & TW_TOPIC_BIT(topic))
+            return layouts[i].view;
+    return layout == TW_LAYOUT_JSON ? &plain_json : NULL;
+}
+
+void tw_view_write(struct tw_buf *text, FILE *out)
+{
+    if (text->len)
+        fwrite(text->data, 1, text->len, out);
+    text->len = 0;
+}
+
+const struct tw_palette *tw_palette_for(FILE *out)
+{
+    static const struct tw_palette none = {"", "", "", {"", "", "", ""}};
+    static const struct tw_palette ansi = {
+        "\033[1m", "\033[2m", "\033[0m", {"\033[36m", "\033[33m", "\033[31m", "\033[1;31m"}};
+    bool wanted = isatty(fileno(out)) && tw_str_of(getenv("NO_COLOR")).len == 0 &&
+                  !tw_str_is(tw_str_of(getenv("TERM")), "dumb");
+    return wanted ? &ansi : &none;
+}

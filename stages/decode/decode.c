@@ -1,0 +1,363 @@
+/* The decode stage: drops bytes that it has seen, reports those that never came, and gives the rest
+ * to the capture's format. */
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "decode/format.h"
+
+#define FILE_ENDED UINT64_MAX
+#define MOST_FILES 200000
+
+struct capture {
+    struct tw_decoding d;
+    struct tw_arena arena; /* holds the origin */
+    struct tw_tally tally;
+    struct tw_outflow_list outflows;
+    struct tw_map offsets; /* of uint64_t, by file */
+    uint64_t position;
+    bool ended, unreadable;
+
+    const struct tw_format *format; /* NULL until it is known */
+    void *format_state;
+    struct tw_buf head; /* the bytes that wait for that */
+    uint64_t head_offset;
+};
+
+static void *capture_open(void *self)
+{
+    struct capture *c = TW_NEW(struct capture);
+    c->d = (struct tw_decoding){.options = self, .tally = &c->tally, .outflows = &c->outflows};
+    return c;
+}
+
+/* Leaves only what tells a repeat of the capture from a new one. */
+static void drop_contents(struct capture *c)
+{
+    if (c->format)
+        c->format->close(c->format_state);
+    c->format = NULL;
+    c->d.origin = NULL;
+    tw_arena_free(&c->arena);
+    tw_tally_free(&c->tally);
+    TW_VEC_FREE(&c->outflows);
+    tw_map_free(&c->offsets, free);
+    tw_buf_free(&c->head);
+}
+
+static void capture_close(void *state)
+{
+    drop_contents(state);
+    free(state);
+}
+
+static uint64_t *offset_of(struct capture *c, struct tw_str file)
+{
+    struct tw_map_entry *entry = tw_map_put(&c->offsets, file);
+    if (!entry->value)
+        entry->value = TW_NEW(uint64_t);
+    return entry->value;
+}
+
+static void adopt_format(struct capture *c, const struct tw_format *format)
+{
+    c->format = format;
+    c->unreadable = !format;
+    if (format)
+        c->format_state = format->open(c->d.options);
+}
+
+static void sniff(struct capture *c, bool last)
+{
+    struct tw_piece piece = {.offset = c->head_offset,
+                             .bytes = tw_buf_str(&c->head),
+                             .after_hole = c->head_offset > 0,
+                             .last = last};
+    struct tw_str head = tw_str_take(piece.bytes, TW_SNIFF_BYTES);
+    adopt_format(c, tw_format_sniffed(head));
+    if (c->format)
+        c->format->feed(c->format_state, &piece, &c->d);
+    else
+        tw_decoding_reject(&c->d, c->d.origin, TW_SEVERITY_ERROR, head,
+                           "neither text nor a known binary format");
+    tw_buf_free(&c->head);
+}
+
+static void sniff_what_came(struct capture *c)
+{
+    if (c->head.len)
+        sniff(c, false);
+}
+
+static void feed(struct capture *c, const struct tw_piece *piece, struct tw_str named_format)
+{
+    if (piece->after_hole)
+        sniff_what_came(c);
+    if (!c->format && !c->unreadable && named_format.len && !c->head.len) {
+        adopt_format(c, tw_format_named(named_format));
+        if (!c->format)
+            tw_decoding_reject(&c->d, c->d.origin, TW_SEVERITY_ERROR, piece->bytes,
+                               "there is no format \"%.*s\"", TW_STR_ARG(named_format));
+    }
+    if (c->format) {
+        c->format->feed(c->format_state, piece, &c->d);
+    } else if (!c->unreadable) {
+        c->head_offset = piece->offset - c->head.len;
+        tw_buf_add(&c->head, piece->bytes);
+        if (c->head.len >= TW_SNIFF_BYTES || (piece->last && c->head.len))
+            sniff(c, piece->last);
+    }
+}
+
+static void take_chunk(struct capture *c, const struct tw_raw *raw)
+{
+    if (c->offsets.len >= MOST_FILES && !tw_map_find(&c->offsets, raw->file)) {
+        c->position += raw->bytes.len;
+        tw_decoding_reject(&c->d, c->d.origin, TW_SEVERITY_ERROR, raw->bytes,
+                           "more than %d files: the rest are left out", MOST_FILES);
+        return;
+    }
+    uint64_t *next = offset_of(c, raw->file);
+    uint64_t end = raw->offset + raw->bytes.len;
+    if (*next > end)
+        return;
+
+    uint64_t seen = *next > raw->offset ? *next - raw->offset : 0;
+    struct tw_piece piece = {
+        .file = raw->file,
+        .offset = raw->offset + seen,
+        .bytes = tw_str_skip(raw->bytes, seen),
+        .after_hole = raw->offset > *next,
+        .last = raw->last,
+    };
+    *next = raw->last ? FILE_ENDED : end;
+    c->position += piece.bytes.len;
+    if (piece.bytes.len || piece.last)
+        feed(c, &piece, raw->format);
+
+    struct tw_origin where = tw_origin_at_byte(&c->d, raw->file, end);
+    if (raw->problem.len)
+        tw_decoding_reject(&c->d, &where, TW_SEVERITY_ERROR, raw->bytes, "%.*s",
+                           TW_STR_ARG(raw->problem));
+    else if (raw->last && end == 0 && raw->file.len == 0)
+        tw_decoding_reject(&c->d, &where, TW_SEVERITY_INFO, raw->bytes, "the file is empty");
+}
+
+static void report_lost_bytes(struct capture *c, const struct tw_raw *raw)
+{
+    struct tw_context *ctx = c->d.ctx;
+    uint64_t lost = raw->position - c->position;
+    struct tw_origin where = tw_origin_at_byte(&c->d, raw->file, raw->offset);
+    struct tw_finding finding =
+        tw_finding_new(ctx, &where, "loss.transport", TW_SEVERITY_ERROR,
+                       "%s of %.*s left the node but never reached decode: check the retention of "
+                       "raw and the lag of decode.",
+                       tw_show_size(lost).text, TW_STR_ARG(c->d.origin->file));
+    finding.exact = false;
+    tw_finding_detail(ctx, &finding, "bytes", "%" PRIu64, lost);
+    tw_tally_add(&c->tally, tw_arena_printf(ctx->scratch, "lost at %" PRIu64, c->position),
+                 &finding, ctx);
+
+    c->position = raw->position;
+    c->d.lost_bytes = true;
+    TW_VEC_EACH (outflow, &c->outflows)
+        outflow->after_loss = true;
+}
+
+static void pass_mark_on(struct capture *c, enum tw_mark mark)
+{
+    struct tw_header header = {
+        .origin = *c->d.origin, .observed_at = c->d.ctx->now_us, .mark = mark};
+    TW_VEC_EACH (outflow, &c->outflows) {
+        enum tw_topic topic;
+        header.sequence = outflow->sent;
+        header.after_loss = outflow->after_loss;
+        if (tw_topic_find(outflow->topic.ptr, &topic, c->d.ctx->err) == TW_OK)
+            tw_emit_mark(c->d.ctx, topic, &header);
+    }
+}
+
+static void pause_capture(struct capture *c)
+{
+    sniff_what_came(c);
+    if (c->format && c->format->pause)
+        c->format->pause(c->format_state, &c->d);
+}
+
+/* A heartbeat that belongs to no file is a shipper's own, and moves time on for every stage. */
+static void take_heartbeat(struct capture *c, const struct tw_raw *raw)
+{
+    if (c->offsets.len) {
+        pause_capture(c);
+        pass_mark_on(c, TW_MARK_HEARTBEAT);
+        return;
+    }
+    struct tw_header header = raw->header;
+    header.observed_at = c->d.ctx->now_us;
+    for (enum tw_topic topic = TW_TOPIC_RAW + 1; topic < TW_TOPIC_COUNT; topic++)
+        if (tw_topics[topic].role == TW_CAPTURE_EVENTS)
+            tw_emit_mark(c->d.ctx, topic, &header);
+}
+
+static void end_capture(struct capture *c)
+{
+    sniff_what_came(c);
+    if (c->format)
+        c->format->finish(c->format_state, &c->d);
+    tw_tally_flush(&c->tally, c->d.ctx);
+    pass_mark_on(c, TW_MARK_END);
+    drop_contents(c);
+    c->ended = true;
+}
+
+static enum tw_status capture_process(void *state, const void *message, struct tw_context *ctx)
+{
+    struct capture *c = state;
+    const struct tw_raw *raw = message;
+    if (c->ended) {
+        ctx->fate = TW_RETIRE;
+        return TW_OK;
+    }
+    if (raw->offset > INT64_MAX || raw->position > INT64_MAX)
+        return tw_fail(ctx->err, TW_BAD_RECORD, "a chunk's offset or position is negative");
+    c->d.ctx = ctx;
+    if (!c->d.origin) {
+        c->d.origin = tw_type_clone(&tw_origin_type, &raw->header.origin, &c->arena);
+        c->d.node_assumed = raw->node_assumed;
+        c->d.job_assumed = raw->job_assumed;
+    }
+
+    if (raw->position > c->position)
+        report_lost_bytes(c, raw);
+    switch (raw->header.mark) {
+    case TW_MARK_DATA:
+        take_chunk(c, raw);
+        break;
+    case TW_MARK_HEARTBEAT:
+        take_heartbeat(c, raw);
+        break;
+    case TW_MARK_END:
+        end_capture(c);
+        ctx->fate = TW_RETIRE;
+        break;
+    }
+    return TW_OK;
+}
+
+static void report_unfinished(struct capture *c, enum tw_ending why)
+{
+    struct tw_context *ctx = c->d.ctx;
+    bool evicted = why == TW_EVICTED;
+    struct tw_finding finding = tw_finding_new(
+        ctx, c->d.origin, "analysis.incomplete", evicted ? TW_SEVERITY_WARNING : TW_SEVERITY_INFO,
+        "%.*s was set aside after %s, before its end: %s.", TW_STR_ARG(c->d.origin->file),
+        tw_show_size(c->position).text,
+        evicted ? "decode needs more --memory for so many open captures"
+                : "its shipper has gone silent");
+    finding.exact = false;
+    tw_finding_detail(ctx, &finding, "limit", evicted ? "memory" : "idle-timeout");
+    tw_tally_add(&c->tally, tw_arena_printf(ctx->scratch, "unfinished %d", why), &finding, ctx);
+}
+
+static void capture_settle(void *state, enum tw_ending why, struct tw_context *ctx)
+{
+    struct capture *c = state;
+    c->d.ctx = ctx;
+    if (c->offsets.len == 0)
+        return;
+    if (why == TW_INPUT_ENDED) {
+        report_unfinished(c, why);
+        end_capture(c);
+        return;
+    }
+    pause_capture(c);
+    report_unfinished(c, why);
+    tw_tally_flush(&c->tally, ctx);
+    ctx->fate = TW_RETIRE;
+}
+
+static size_t capture_held_bytes(const void *state)
+{
+    const struct capture *c = state;
+    return sizeof *c + c->arena.held_bytes + tw_tally_held_bytes(&c->tally) +
+           c->offsets.held_bytes + c->offsets.len * sizeof(uint64_t) + c->head.cap +
+           (c->format ? c->format->held_bytes(c->format_state) : 0);
+}
+
+static void capture_save(const void *state, void *checkpoint, struct tw_arena *arena)
+{
+    const struct capture *c = state;
+    struct tw_capture_state *saved = checkpoint;
+    *saved = (struct tw_capture_state){
+        .node_assumed = c->d.node_assumed,
+        .job_assumed = c->d.job_assumed,
+        .ended = c->ended,
+        .position = c->position,
+        .lost_bytes = c->d.lost_bytes,
+        .outflows = c->outflows,
+        .tally = tw_tally_save(&c->tally, arena),
+        .unreadable = c->unreadable,
+        .head = tw_buf_str(&c->head),
+        .head_offset = c->head_offset,
+    };
+    if (c->d.origin)
+        saved->origin = *c->d.origin;
+    TW_ARENA_LIST(arena, &saved->offsets, c->offsets.len);
+    struct tw_uint64_entry *out = saved->offsets.items;
+    TW_MAP_EACH (file, &c->offsets)
+        *out++ = (struct tw_uint64_entry){file->key, *(const uint64_t *)file->value};
+    if (c->format) {
+        saved->format = tw_str_of(c->format->name);
+        c->format->save(c->format_state, saved, arena);
+    }
+}
+
+static enum tw_status capture_load(void *state, const void *checkpoint, struct tw_error *err)
+{
+    struct capture *c = state;
+    const struct tw_capture_state *saved = checkpoint;
+    c->ended = saved->ended;
+    if (c->ended)
+        return TW_OK;
+
+    c->d.origin = tw_type_clone(&tw_origin_type, &saved->origin, &c->arena);
+    c->d.node_assumed = saved->node_assumed;
+    c->d.job_assumed = saved->job_assumed;
+    c->d.lost_bytes = saved->lost_bytes;
+    c->position = saved->position;
+    c->unreadable = saved->unreadable;
+    c->head_offset = saved->head_offset;
+    tw_buf_set(&c->head, saved->head);
+    tw_tally_load(&c->tally, &saved->tally);
+    TW_VEC_EACH (file, &saved->offsets)
+        *offset_of(c, file->key) = file->value;
+    TW_VEC_EACH (outflow, &saved->outflows) {
+        struct tw_outflow kept = *outflow;
+        kept.topic = tw_arena_copy(&c->arena, outflow->topic);
+        TW_VEC_PUSH(&c->outflows, kept);
+    }
+
+    if (saved->format.len == 0)
+        return TW_OK;
+    adopt_format(c, tw_format_named(saved->format));
+    if (!c->format)
+        return tw_fail(err, TW_BAD_RECORD, "this version has no format \"%.*s\"",
+                       TW_STR_ARG(saved->format));
+    return c->format->load(c->format_state, saved, err);
+}
+
+const struct tw_stage tw_stage_decode = {
+    .name = "decode",
+    .summary = "turn the bytes of files into events",
+    .options = {"Decode", sizeof(struct tw_decode_options), tw_decode_option_table},
+    .input = TW_TOPIC_RAW,
+    .idle_us = TW_MINUTES(15),
+    .open = capture_open,
+    .process = capture_process,
+    .settle = capture_settle,
+    .close = capture_close,
+    .held_bytes = capture_held_bytes,
+    .checkpoint = &tw_capture_state_type,
+    .save = capture_save,
+    .load = capture_load,
+};

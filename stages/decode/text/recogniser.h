@@ -1,0 +1,50 @@
+/* Text is one format. A job's output mixes the records of many tools with the program's own prints,
+ * so every recogniser may see any text, and none needs a file of its own. */
+#pragma once
+
+#include "decode/decoding.h"
+
+/* One line as the program wrote it: valid UTF-8, with no line end, byte-order mark, colour codes,
+ * or wrapping of a container runtime or syslog. Indentation and other prefixes may remain. */
+struct tw_line {
+    struct tw_str text;
+    int64_t number;     /* from 1 */
+    struct tw_str host; /* the host name of a syslog prefix; else empty */
+    bool from_kernel;   /* a syslog tag, or the way it was shipped, says that the kernel wrote it */
+    bool has_time;      /* a prefix gave the date */
+    int64_t time_us;
+    bool cut;        /* it was longer than --longest-line, and that is reported */
+    bool after_hole; /* what came just before it was lost */
+};
+
+/* A recogniser is one file and one line in recognisers.c. It is shown the lines that hold one of
+ * its triggers, and each line after one for which it returned true. It is opened at the first.
+ * Members marked with ? may be NULL; without `open` the state is NULL. */
+struct tw_recogniser {
+    const char *name;
+    const char *const *triggers; /* literal and case-sensitive, the rarer the better; then NULL */
+    bool sees_first_line;        /* for records that have no literal to trigger on */
+
+    void *(*open)(const struct tw_decode_options *options); /* ? */
+    bool (*line)(void *state, const struct tw_line *line, struct tw_decoding *d);
+    /* ? A piece is used up: send the batch. Nothing may still borrow from its lines afterwards. */
+    void (*flush)(void *state, struct tw_decoding *d);
+    /* ? As in a format's table. A flush follows each. */
+    void (*pause)(void *state, struct tw_decoding *d);
+    void (*finish)(void *state, struct tw_decoding *d);
+    void (*close)(void *state);              /* ? */
+    size_t (*held_bytes)(const void *state); /* ? */
+
+    /* ? Each recogniser that remembers anything has a field of its own in the checkpoint. */
+    void (*save)(const void *state, struct tw_text_state *checkpoint, struct tw_arena *arena);
+    enum tw_status (*load)(void *state, const struct tw_text_state *checkpoint,
+                           struct tw_error *err);
+};
+
+#define TW_MOST_RECOGNISERS 64
+
+/* Ends with NULL. */
+extern const struct tw_recogniser *const tw_recognisers[];
+
+/* The line's origin: its number, and its syslog host as the node unless the node was named. */
+struct tw_origin tw_origin_of_line(const struct tw_decoding *d, const struct tw_line *line);

@@ -1,0 +1,26 @@
+#include "decode/text/recogniser.h"
+
+/* clang-format off */
+#define RECOGNISERS(X)
+/* clang-format on */
+
+#define X(name) extern const struct tw_recogniser tw_recogniser_##name;
+RECOGNISERS(X)
+#undef X
+
+const struct tw_recogniser *const tw_recognisers[] = {
+#define X(name) &tw_recogniser_##name,
+    RECOGNISERS(X)
+#undef X
+        NULL,
+};
+
+_Static_assert(TW_LEN(tw_recognisers) <= TW_MOST_RECOGNISERS, "too many recognisers");
+
+struct tw_origin tw_origin_of_line(const struct tw_decoding *d, const struct tw_line *line)
+{
+    struct tw_origin origin = tw_origin_at_line(d, line->number);
+    if (d->node_assumed && line->host.len)
+        origin.node = line->host;
+    return origin;
+}

@@ -1,0 +1,51 @@
+#include "ship/capture.h"
+
+#include "base/hash.h"
+#include "ship/origin.h"
+
+struct tw_capture *tw_capture_open(const struct tw_input *input,
+                                   const struct tw_input_options *options, bool follow)
+{
+    struct tw_capture *capture = TW_NEW(struct tw_capture);
+    struct tw_origin *origin = &capture->common.header.origin;
+    struct tw_buf identity = {0};
+    capture->reader = input->reader;
+    capture->reading = input->reader->open(input->path, follow, &identity);
+    capture->chunk_bytes = options->chunk_bytes;
+    capture->common.format = tw_str_of(options->format);
+    tw_describe_origin(input, options, &capture->arena, &capture->common);
+
+    char *absolute = realpath(input->path, NULL);
+    struct tw_str parts[] = {origin->cluster, origin->node,
+                             tw_str_of(absolute ? absolute : input->path), tw_buf_str(&identity)};
+    origin->capture = tw_hash_id(&capture->arena, parts, TW_LEN(parts));
+    free(absolute);
+    tw_buf_free(&identity);
+    return capture;
+}
+
+enum tw_reading tw_capture_next(struct tw_capture *capture, struct tw_raw *message)
+{
+    if (capture->ended)
+        return TW_READ_END;
+    *message = capture->common;
+    enum tw_reading reading =
+        capture->reader->next(capture->reading, capture->chunk_bytes, message);
+    if (reading == TW_READ_CHUNK) {
+        capture->common.position += message->bytes.len;
+        return TW_READ_CHUNK;
+    }
+    *message = capture->common;
+    capture->ended = reading == TW_READ_END;
+    message->header.mark = capture->ended ? TW_MARK_END : TW_MARK_HEARTBEAT;
+    return capture->ended ? TW_READ_CHUNK : TW_READ_NOTHING_YET;
+}
+
+void tw_capture_close(struct tw_capture *capture)
+{
+    if (!capture)
+        return;
+    capture->reader->close(capture->reading);
+    tw_arena_free(&capture->arena);
+    free(capture);
+}

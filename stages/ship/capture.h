@@ -1,0 +1,23 @@
+/* One capture as the messages of raw: its chunks, then its end. */
+#pragma once
+
+#include "ship/input.h"
+
+struct tw_capture {
+    struct tw_raw common; /* what every message has: the origin, with the id that is also its key */
+    const struct tw_reader *reader;
+    void *reading;
+    size_t chunk_bytes;
+    bool ended;
+    struct tw_arena arena;
+};
+
+/* The id hashes the node, the absolute path, and the identity that the reader gives. */
+struct tw_capture *tw_capture_open(const struct tw_input *input,
+                                   const struct tw_input_options *options, bool follow);
+
+/* With TW_READ_CHUNK, `message` is the next one, which may be the end, and is valid until the next
+ * call. With TW_READ_NOTHING_YET it is a heartbeat, for the caller to send if one is due. */
+enum tw_reading tw_capture_next(struct tw_capture *capture, struct tw_raw *message);
+
+void tw_capture_close(struct tw_capture *capture);

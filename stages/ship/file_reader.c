@@ -1,0 +1,81 @@
+/* The reader of finished files and of pipes. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "ship/reader.h"
+#include "ship/stream.h"
+
+/* So a file of up to twice this is told from any other by its whole content. */
+#define IDENTIFYING_EDGE_BYTES TW_MIB(4)
+
+struct file {
+    struct tw_stream *stream; /* NULL if it could not be opened */
+    struct tw_buf bytes;
+    uint64_t offset;
+    bool ended;
+    struct tw_error problem;
+};
+
+static bool file_claims(const char *path, const struct stat *info)
+{
+    (void)path;
+    return !S_ISDIR(info->st_mode);
+}
+
+static void *file_open(const char *path, bool follow, struct tw_buf *identity)
+{
+    (void)follow;
+    struct file *file = TW_NEW(struct file);
+    int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    struct stat info;
+    if (fd < 0 || fstat(fd, &info) != 0) {
+        tw_error_set(&file->problem, "cannot be opened: %s", strerror(errno));
+        return file;
+    }
+    file->stream = tw_stream_open(fd);
+    /* The files of /proc have no size, and are as unrepeatable as a pipe. */
+    char probe;
+    if (S_ISREG(info.st_mode) && (info.st_size > 0 || pread(fd, &probe, 1, 0) == 0)) {
+        tw_identify_file(fd, IDENTIFYING_EDGE_BYTES, identity);
+    } else {
+        char random[16] = {0};
+        getentropy(random, sizeof random);
+        tw_buf_add(identity, TW_BYTES_OF(random));
+    }
+    return file;
+}
+
+static enum tw_reading file_next(void *reader, size_t chunk_bytes, struct tw_raw *chunk)
+{
+    struct file *file = reader;
+    if (file->ended)
+        return TW_READ_END;
+    file->bytes.len = 0;
+    bool failed = !file->stream ||
+                  tw_stream_read(file->stream, &file->bytes, chunk_bytes, &file->problem) != TW_OK;
+    file->ended = failed || file->bytes.len == 0;
+
+    chunk->offset = file->offset;
+    chunk->bytes = tw_buf_str(&file->bytes);
+    chunk->last = file->ended;
+    chunk->problem = tw_str_of(failed ? file->problem.text : "");
+    file->offset += file->bytes.len;
+    return TW_READ_CHUNK;
+}
+
+static void file_close(void *reader)
+{
+    struct file *file = reader;
+    tw_stream_close(file->stream);
+    tw_buf_free(&file->bytes);
+    free(file);
+}
+
+const struct tw_reader tw_file_reader = {
+    .claims = file_claims,
+    .open = file_open,
+    .next = file_next,
+    .close = file_close,
+};

@@ -1,0 +1,117 @@
+#include "ship/input.h"
+
+#include <fts.h>
+
+#include "ship/origin.h"
+
+#define AT(field) offsetof(struct tw_input_options, field)
+
+const struct tw_option_set tw_input_option_set = {
+    "Input",
+    sizeof(struct tw_input_options),
+    (const struct tw_option[]){
+        {"cluster", TW_OPT_TEXT, AT(cluster), "default", "the cluster's name", "NAME"},
+        {"node", TW_OPT_TEXT, AT(node), NULL,
+         "the node that wrote the input; else the input's own word, or this host", "NAME"},
+        {"job", TW_OPT_TEXT, AT(job), NULL,
+         "the job that wrote it; else the input's own word, or SLURM_JOB_ID", "NAME"},
+        {"label", TW_OPT_LIST, AT(labels), NULL, "a label for everything found in it", "KEY=VALUE"},
+        {"path-labels", TW_OPT_LIST, AT(path_labels), NULL,
+         "take node, job, cluster and labels from the start of the path below PATH, as in "
+         "{node}/{job} or slurm-{job}.out; the first pattern that fits is used",
+         "PATTERN"},
+        {"format", TW_OPT_TEXT, AT(format), NULL,
+         "the format of files, where content does not tell", "NAME"},
+        {"chunk-size", TW_OPT_SIZE, AT(chunk_bytes), "128KiB",
+         "the most bytes of a file in one message", .min = 1, .max = TW_KIB(512)},
+        {0},
+    },
+};
+
+enum tw_status tw_input_options_check(const struct tw_input_options *options, struct tw_error *err)
+{
+    TW_VEC_EACH (label, &options->labels)
+        if (**label == '=' || !strchr(*label, '='))
+            return tw_fail(err, TW_FATAL, "--label: \"%s\" is not KEY=VALUE", *label);
+    TW_VEC_EACH (pattern, &options->path_labels)
+        if (tw_path_pattern_check(*pattern, err) != TW_OK)
+            return TW_FATAL;
+    return TW_OK;
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+    return strverscmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static struct tw_input *add(struct tw_inputs *inputs, const char *path, size_t root_len,
+                            const struct tw_reader *reader)
+{
+    struct tw_input *input = TW_VEC_ADD(inputs);
+    input->path = tw_format("%s", path);
+    input->below = input->path + root_len;
+    input->below += strspn(input->below, "/");
+    if (!*input->below) /* the user named the capture itself */
+        input->below = tw_str_basename(tw_str_of(input->path)).ptr;
+    input->reader = reader;
+    return input;
+}
+
+/* Hidden files, sockets, devices and pipes are inputs only if the user names them. */
+static bool is_passed_over(const FTSENT *entry)
+{
+    if (entry->fts_level == FTS_ROOTLEVEL)
+        return false;
+    return entry->fts_name[0] == '.' || entry->fts_info == FTS_DEFAULT || entry->fts_info == FTS_DC;
+}
+
+static void walk(FTS *tree, size_t root_len, struct tw_inputs *inputs)
+{
+    const FTSENT *capture = NULL; /* the directory being walked only to add up its size */
+    for (FTSENT *entry; (entry = fts_read(tree));) {
+        int kind = entry->fts_info;
+        if (capture) {
+            if (kind == FTS_F)
+                inputs->items[inputs->len - 1].size_bytes += (uint64_t)entry->fts_statp->st_size;
+            if (entry == capture)
+                capture = NULL;
+        } else if (is_passed_over(entry)) {
+            fts_set(tree, entry, FTS_SKIP);
+        } else if (kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS || kind == FTS_SLNONE) {
+            add(inputs, entry->fts_path, root_len, &tw_file_reader);
+        } else if (kind != FTS_DP) {
+            const struct tw_reader *reader = tw_reader_for(entry->fts_path, entry->fts_statp);
+            if (reader)
+                add(inputs, entry->fts_path, root_len, reader)->size_bytes =
+                    kind == FTS_F ? (uint64_t)entry->fts_statp->st_size : 0;
+            if (reader && kind == FTS_D)
+                capture = entry;
+        }
+    }
+}
+
+void tw_inputs_find(struct tw_inputs *inputs, const char *path,
+                    const struct tw_input_options *options)
+{
+    (void)options;
+    struct tw_str trimmed = tw_str_of(path);
+    while (trimmed.len > 1 && tw_str_ends(trimmed, "/"))
+        trimmed.len--;
+    char *roots[] = {tw_str_dup(trimmed), NULL};
+    FTS *tree =
+        tw_str_is(trimmed, "-") ? NULL : fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, by_name);
+    if (tree) {
+        walk(tree, trimmed.len, inputs);
+        fts_close(tree);
+    } else {
+        add(inputs, roots[0], trimmed.len, &tw_file_reader);
+    }
+    free(roots[0]);
+}
+
+void tw_inputs_free(struct tw_inputs *inputs)
+{
+    TW_VEC_EACH (input, inputs)
+        free(input->path);
+    TW_VEC_FREE(inputs);
+}

@@ -1,0 +1,16 @@
+/* The bytes of a file or pipe, decompressed if they are gzip or zstd, which is told by content. */
+#pragma once
+
+#include "base/buf.h"
+
+/* Takes the descriptor over. */
+struct tw_stream *tw_stream_open(int fd);
+
+/* Appends up to `limit_bytes`, and fewer only at the end or if a pipe has no more for now.
+ * It appends nothing at the end. On TW_BAD_RECORD, what came before the damage is appended. */
+enum tw_status tw_stream_read(struct tw_stream *stream, struct tw_buf *out, size_t limit_bytes,
+                              struct tw_error *err);
+
+void tw_stream_close(struct tw_stream *stream);
+
+bool tw_is_compressed(struct tw_str head);

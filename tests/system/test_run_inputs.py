@@ -1,0 +1,35 @@
+"""What `run` does with inputs of any format."""
+
+import gzip
+
+from support.cli import emitted, findings, tracewarden
+
+
+def test_a_missing_file_is_named_and_the_rest_is_read(tmp_path):
+    (tmp_path / "empty").touch()
+    done = tracewarden("run", tmp_path / "absent", tmp_path / "empty")
+    assert done.returncode == 2
+    assert f"{tmp_path}/absent: cannot be opened: No such file or directory" in done.stdout
+    assert f"{tmp_path}/empty: the file is empty" in done.stdout
+
+
+def test_text_with_no_records_fails_unless_that_is_allowed():
+    assert tracewarden("run", "-", stdin=b"hello\n").returncode == 2
+    assert tracewarden("run", "--allow-empty", "-", stdin=b"hello\n").returncode == 0
+
+
+def test_a_cut_gzip_file_is_reported_and_goes_to_dead(tmp_path):
+    path = tmp_path / "log.gz"
+    path.write_bytes(gzip.compress(b"".join(b"line %d\n" % n for n in range(9999)))[:-100])
+    [finding] = findings(path)
+    assert finding["kind"] == "input.rejected"
+    assert "the compressed data is cut short" in finding["message"]
+    assert [letter["reason"] for letter in emitted("dead", path)] == [finding["message"]]
+
+
+def test_path_labels_name_node_and_job(tmp_path):
+    (tmp_path / "r1" / "n7").mkdir(parents=True)
+    (tmp_path / "r1" / "n7" / "slurm-4.2.out").touch()
+    [finding] = findings("--path-labels", "{rack}/{node}/slurm-{job}.out", tmp_path)
+    origin = finding["origin"]
+    assert (origin["node"], origin["job"], origin["labels"]) == ("n7", "4.2", {"rack": "r1"})
