@@ -1,7 +1,9 @@
 #include "core/topic.h"
 
 #include "schemas/dead_letter.h"
+#include "schemas/evidence.h"
 #include "schemas/finding.h"
+#include "schemas/incident.h"
 #include "schemas/raw.h"
 
 const struct tw_topic_info tw_topics[TW_TOPIC_COUNT] = {

@@ -10,6 +10,8 @@
     X(RAW, "raw", raw, header.observed_at, TW_CAPTURE_BATCHES, 7) \
     X(UNRESOLVED, "unresolved", finding, observed_at, TW_CAPTURE_RECORDS, 3) \
     X(FINDINGS, "findings", finding, observed_at, TW_FLEET_RECORDS, 30) \
+    X(EVIDENCE, "evidence", evidence, observed_at, TW_FLEET_RECORDS, 7) \
+    X(INCIDENTS, "incidents", incident, updated_at, TW_FLEET_RECORDS, 90) \
     X(DEAD, "dead", dead_letter, observed_at, TW_FLEET_RECORDS, 14)
 /* clang-format on */
 
