@@ -4,7 +4,9 @@
 #include "schemas/evidence.h"
 #include "schemas/finding.h"
 #include "schemas/incident.h"
+#include "schemas/profiles.h"
 #include "schemas/raw.h"
+#include "schemas/stacks.h"
 
 const struct tw_topic_info tw_topics[TW_TOPIC_COUNT] = {
 #define X(id, name, record, time_field, role, days) \
