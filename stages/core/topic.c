@@ -1,5 +1,6 @@
 #include "core/topic.h"
 
+#include "schemas/codes.h"
 #include "schemas/dead_letter.h"
 #include "schemas/evidence.h"
 #include "schemas/finding.h"

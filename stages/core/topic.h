@@ -8,6 +8,7 @@
 /* clang-format off */
 #define TW_TOPICS(X) \
     X(RAW, "raw", raw, header.observed_at, TW_CAPTURE_BATCHES, 7) \
+    X(CODES, "codes", codes, header.observed_at, TW_CAPTURE_EVENTS, 3) \
     X(STACKS, "stacks", stacks, header.observed_at, TW_CAPTURE_EVENTS, 3) \
     X(PROFILES, "profiles", profiles, header.observed_at, TW_CAPTURE_BATCHES, 14) \
     X(UNRESOLVED, "unresolved", finding, observed_at, TW_CAPTURE_RECORDS, 3) \
