@@ -5,6 +5,7 @@
 #include "schemas/evidence.h"
 #include "schemas/finding.h"
 #include "schemas/incident.h"
+#include "schemas/link_batch.h"
 #include "schemas/profiles.h"
 #include "schemas/raw.h"
 #include "schemas/stacks.h"

@@ -12,6 +12,7 @@
     X(STACKS, "stacks", stacks, header.observed_at, TW_CAPTURE_EVENTS, 3) \
     X(PROFILES, "profiles", profiles, header.observed_at, TW_CAPTURE_BATCHES, 14) \
     X(UNRESOLVED, "unresolved", finding, observed_at, TW_CAPTURE_RECORDS, 3) \
+    X(LINKS, "links", link_batch, header.observed_at, TW_FLEET_RECORDS, 30) \
     X(FINDINGS, "findings", finding, observed_at, TW_FLEET_RECORDS, 30) \
     X(EVIDENCE, "evidence", evidence, observed_at, TW_FLEET_RECORDS, 7) \
     X(INCIDENTS, "incidents", incident, updated_at, TW_FLEET_RECORDS, 90) \
