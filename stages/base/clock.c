@@ -30,6 +30,22 @@ void tw_time_format(struct tw_buf *out, int64_t time_us)
                   (int)(micros < 0 ? micros + TW_SECONDS(1) : micros));
 }
 
+/* Not timegm(), which takes a lock and costs more than the rest of reading a log line. */
+bool tw_time_of_date(int year, int month, int day, int64_t *time_us)
+{
+    static const int days_before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
+    const int days_from_year_1_to_1970 = 719162;
+    bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    if (year < 1 || month < 1 || month > 12 || day < 1 ||
+        day > days_before[month] - days_before[month - 1] + (leap && month == 2))
+        return false;
+    int64_t years = year - 1;
+    int64_t days = years * 365 + years / 4 - years / 100 + years / 400 + days_before[month - 1] +
+                   (leap && month > 2) + day - 1;
+    *time_us = TW_DAYS(days - days_from_year_1_to_1970);
+    return true;
+}
+
 /* `separator`, then exactly `digits` digits that make at most `max`. */
 static bool eat_part(struct tw_str *s, const char *separator, size_t digits, int max, int *out)
 {
@@ -43,7 +59,7 @@ static bool eat_part(struct tw_str *s, const char *separator, size_t digits, int
     return true;
 }
 
-static int64_t eat_fraction_us(struct tw_str *s)
+int64_t tw_eat_fraction_us(struct tw_str *s)
 {
     if (s->len < 2 || (s->ptr[0] != '.' && s->ptr[0] != ',') || !tw_is_digit(s->ptr[1]))
         return 0;
@@ -83,8 +99,9 @@ bool tw_eat_time(struct tw_str *s, int64_t *time_us)
 {
     struct tw_str rest = *s;
     struct tm t = {0};
+    int year;
     int month;
-    if (!eat_part(&rest, "", 4, 9999, &t.tm_year) || !eat_part(&rest, "-", 2, 12, &month) ||
+    if (!eat_part(&rest, "", 4, 9999, &year) || !eat_part(&rest, "-", 2, 12, &month) ||
         !eat_part(&rest, "-", 2, 31, &t.tm_mday))
         return false;
 
@@ -92,16 +109,13 @@ bool tw_eat_time(struct tw_str *s, int64_t *time_us)
     int64_t adjust_us = 0;
     if (eat_hour_and_minute(&rest, &t)) {
         if (eat_part(&rest, ":", 2, 60, &second))
-            adjust_us = eat_fraction_us(&rest);
+            adjust_us = tw_eat_fraction_us(&rest);
         adjust_us -= eat_zone_us(&rest);
     }
 
-    t.tm_year -= 1900;
-    t.tm_mon = month - 1;
-    time_t seconds = timegm(&t);
-    if (t.tm_mon != month - 1) /* timegm() moved an impossible day into another month */
+    if (!tw_time_of_date(year, month, t.tm_mday, time_us))
         return false;
-    *time_us = TW_SECONDS(seconds + second) + adjust_us;
+    *time_us += TW_HOURS(t.tm_hour) + TW_MINUTES(t.tm_min) + TW_SECONDS(second) + adjust_us;
     *s = rest;
     return true;
 }

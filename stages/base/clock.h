@@ -16,6 +16,12 @@ int64_t tw_clock_monotonic_us(void);
 /* Appends RFC 3339 in UTC, with microseconds: 2026-03-03T09:15:02.120044Z. */
 void tw_time_format(struct tw_buf *out, int64_t time_us);
 
+/* The start of that day in UTC; false if there is no such day. Months and days count from 1. */
+bool tw_time_of_date(int year, int month, int day, int64_t *time_us);
+
 /* Reads an RFC 3339 time. Also accepted: a date alone, no seconds, a blank for the T, a comma for
  * the point, a zone with no colon, and no zone, which means UTC. */
 bool tw_eat_time(struct tw_str *s, int64_t *time_us);
+
+/* Reads the point or comma and the digits that may follow a number of seconds. */
+int64_t tw_eat_fraction_us(struct tw_str *s);

@@ -5,20 +5,28 @@
 #include "decode/decoding.h"
 
 /* One line as the program wrote it: valid UTF-8, with no line end, byte-order mark, colour codes,
- * or wrapping of a container runtime or syslog. Indentation and other prefixes may remain. */
+ * or wrapping of a container runtime, syslog or dmesg. Indentation and other prefixes may remain.
+ * The parts of a line that carriage returns divide come one by one, under the same number. */
 struct tw_line {
     struct tw_str text;
     int64_t number;     /* from 1 */
     struct tw_str host; /* the host name of a syslog prefix; else empty */
-    bool from_kernel;   /* a syslog tag, or the way it was shipped, says that the kernel wrote it */
+    bool from_kernel;   /* its prefix, or the way it was shipped, says that the kernel wrote it */
     bool has_time;      /* a prefix gave the date */
     int64_t time_us;
     bool cut;        /* it was longer than --longest-line, and that is reported */
     bool after_hole; /* what came just before it was lost */
+    bool
+        in_container; /* a container runtime wrapped it, so it is a job's, whatever it looks like */
+    struct tw_str tag; /* the program that a syslog prefix names; else empty */
+    bool has_uptime;   /* it had the kernel's stamp, which is no date */
+    int64_t uptime_us;
+    bool number_unsure; /* some earlier part of the file was not read, so `number` is too low */
 };
 
 /* A recogniser is one file and one line in recognisers.c. It is shown the lines that hold one of
- * its triggers, and each line after one for which it returned true. It is opened at the first.
+ * its triggers, and each line after one for which it returned true. It is opened at the first,
+ * and from then on is also shown the first line after a hole.
  * Members marked with ? may be NULL; without `open` the state is NULL. */
 struct tw_recogniser {
     const char *name;
@@ -41,7 +49,7 @@ struct tw_recogniser {
                            struct tw_error *err);
 };
 
-#define TW_MOST_RECOGNISERS 64
+#define TW_MOST_RECOGNISERS 62
 
 /* Ends with NULL. */
 extern const struct tw_recogniser *const tw_recognisers[];

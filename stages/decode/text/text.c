@@ -1,121 +1,139 @@
-/* The text format: cuts pieces into lines and shows each to the recognisers that want it. */
-#include "base/utf8.h"
-#include "decode/format.h"
-#include "decode/text/recogniser.h"
+/* The text format: shows each line to the recognisers that want it. */
+#include "decode/text/lines.h"
 
-struct reader {
-    void *state;
-    bool open, wants_next;
-};
+/* A set of recognisers has a bit for each, by its place in the table. */
+#define BIT(index) (UINT64_C(1) << (index))
+#define EACH_MEMBER(index, set)                                                                    \
+    for (uint64_t left_ = (set), index; left_ && (index = (uint64_t)__builtin_ctzll(left_), true); \
+         left_ &= left_ - 1)
 
 struct text {
+    struct tw_lines lines; /* first, so that it stands for the whole */
     const struct tw_decode_options *options;
-    int64_t lines;
-    struct tw_buf partial;
-    struct reader readers[TW_MOST_RECOGNISERS];
+    uint64_t open, wanting_next;
+    void *states[TW_MOST_RECOGNISERS];
 };
 
-static bool text_sniff(struct tw_str head)
+/* Made at the first need, and kept for the life of the process. */
+static const struct tw_matcher *matcher_of_all_triggers(void)
 {
-    return !memchr(head.ptr, '\0', head.len);
+    static struct tw_matcher *matcher;
+    if (matcher)
+        return matcher;
+    TW_VEC(struct tw_literal) triggers = {0};
+    for (size_t i = 0; tw_recognisers[i]; i++)
+        for (const char *const *text = tw_recognisers[i]->triggers; text && *text; text++)
+            TW_VEC_PUSH(&triggers, (struct tw_literal){tw_str_of(*text), BIT(i)});
+    matcher = tw_lines_matcher(triggers.items, triggers.len);
+    TW_VEC_FREE(&triggers);
+    return matcher;
+}
+
+static uint64_t those_that_see_first_line(void)
+{
+    uint64_t set = 0;
+    for (size_t i = 0; tw_recognisers[i]; i++)
+        set |= tw_recognisers[i]->sees_first_line ? BIT(i) : 0;
+    return set;
+}
+
+static void open_recognisers(struct text *text, uint64_t set)
+{
+    EACH_MEMBER (i, set & ~text->open)
+        if (tw_recognisers[i]->open)
+            text->states[i] = tw_recognisers[i]->open(text->options);
+    text->open |= set;
+}
+
+static void show(struct tw_lines *lines, const struct tw_line *line, uint64_t triggered,
+                 struct tw_decoding *d)
+{
+    struct text *text = (struct text *)lines;
+    uint64_t audience = triggered | text->wanting_next;
+    if (!lines->started)
+        audience |= those_that_see_first_line();
+    if (line->after_hole)
+        audience |= text->open;
+    open_recognisers(text, audience);
+
+    text->wanting_next = 0;
+    EACH_MEMBER (i, audience)
+        if (tw_recognisers[i]->line(text->states[i], line, d))
+            text->wanting_next |= BIT(i);
+    lines->wanted = text->wanting_next != 0;
 }
 
 static void *text_open(const struct tw_decode_options *options)
 {
     struct text *text = TW_NEW(struct text);
     text->options = options;
+    text->lines = (struct tw_lines){
+        .matcher = matcher_of_all_triggers(),
+        .longest_bytes = options->longest_line_bytes,
+        .show = show,
+    };
     return text;
 }
 
-static struct reader *open_reader(struct text *text, size_t i)
+static void *kmsg_open(const struct tw_decode_options *options)
 {
-    struct reader *reader = &text->readers[i];
-    if (!reader->open && tw_recognisers[i]->open)
-        reader->state = tw_recognisers[i]->open(text->options);
-    reader->open = true;
-    return reader;
+    struct text *text = text_open(options);
+    text->lines.from_kernel = true;
+    text->lines.transcoder.encoding = TW_ENCODING_UTF8;
+    return text;
 }
 
-static bool is_triggered(const struct tw_recogniser *recogniser, const struct tw_line *line)
+static void flush(struct text *text, struct tw_decoding *d)
 {
-    for (const char *const *trigger = recogniser->triggers; trigger && *trigger; trigger++)
-        if (tw_str_contains(line->text, *trigger))
-            return true;
-    return recogniser->sees_first_line && line->number == 1;
+    EACH_MEMBER (i, text->open)
+        if (tw_recognisers[i]->flush)
+            tw_recognisers[i]->flush(text->states[i], d);
 }
-
-static void take_line(struct text *text, struct tw_decoding *d)
-{
-    struct tw_buf repaired = {0};
-    struct tw_str bytes = tw_buf_str(&text->partial);
-    tw_eat(&bytes, "\xEF\xBB\xBF");
-    bytes.len -= tw_str_ends(bytes, "\r");
-    tw_utf8_add_repaired(&repaired, bytes);
-    struct tw_line line = {.text = tw_arena_copy(d->ctx->scratch, tw_buf_str(&repaired)),
-                           .number = ++text->lines};
-    tw_buf_free(&repaired);
-    text->partial.len = 0;
-
-    for (size_t i = 0; tw_recognisers[i]; i++) {
-        if (text->readers[i].wants_next || is_triggered(tw_recognisers[i], &line)) {
-            struct reader *reader = open_reader(text, i);
-            reader->wants_next = tw_recognisers[i]->line(reader->state, &line, d);
-        }
-    }
-}
-
-#define CALL_OPEN_READERS(text, member, d)                        \
-    for (size_t i = 0; tw_recognisers[i]; i++)                    \
-        if ((text)->readers[i].open && tw_recognisers[i]->member) \
-    tw_recognisers[i]->member((text)->readers[i].state, d)
 
 static void text_feed(void *state, const struct tw_piece *piece, struct tw_decoding *d)
 {
     struct text *text = state;
-    for (struct tw_str rest = piece->bytes; rest.len;) {
-        size_t before = rest.len;
-        struct tw_str part = tw_eat_field(&rest, '\n');
-        tw_buf_add(&text->partial,
-                   tw_str_take(part, text->options->longest_line_bytes - text->partial.len));
-        if (part.len < before)
-            take_line(text, d);
-    }
-    CALL_OPEN_READERS(text, flush, d);
+    tw_lines_feed(&text->lines, piece, d);
+    flush(text, d);
 }
 
 static void text_pause(void *state, struct tw_decoding *d)
 {
     struct text *text = state;
-    CALL_OPEN_READERS(text, pause, d);
-    CALL_OPEN_READERS(text, flush, d);
+    tw_lines_pause(&text->lines, d);
+    EACH_MEMBER (i, text->open)
+        if (tw_recognisers[i]->pause)
+            tw_recognisers[i]->pause(text->states[i], d);
+    flush(text, d);
 }
 
 static void text_finish(void *state, struct tw_decoding *d)
 {
     struct text *text = state;
-    if (text->partial.len)
-        take_line(text, d);
-    CALL_OPEN_READERS(text, finish, d);
-    CALL_OPEN_READERS(text, flush, d);
+    tw_lines_finish(&text->lines, d);
+    EACH_MEMBER (i, text->open)
+        if (tw_recognisers[i]->finish)
+            tw_recognisers[i]->finish(text->states[i], d);
+    flush(text, d);
 }
 
 static void text_close(void *state)
 {
     struct text *text = state;
-    for (size_t i = 0; tw_recognisers[i]; i++)
-        if (text->readers[i].open && tw_recognisers[i]->close)
-            tw_recognisers[i]->close(text->readers[i].state);
-    tw_buf_free(&text->partial);
+    EACH_MEMBER (i, text->open)
+        if (tw_recognisers[i]->close)
+            tw_recognisers[i]->close(text->states[i]);
+    tw_lines_free(&text->lines);
     free(text);
 }
 
 static size_t text_held_bytes(const void *state)
 {
     const struct text *text = state;
-    size_t bytes = sizeof *text + text->partial.cap;
-    for (size_t i = 0; tw_recognisers[i]; i++)
-        if (text->readers[i].open && tw_recognisers[i]->held_bytes)
-            bytes += tw_recognisers[i]->held_bytes(text->readers[i].state);
+    size_t bytes = sizeof *text + tw_lines_held_bytes(&text->lines);
+    EACH_MEMBER (i, text->open)
+        if (tw_recognisers[i]->held_bytes)
+            bytes += tw_recognisers[i]->held_bytes(text->states[i]);
     return bytes;
 }
 
@@ -125,18 +143,22 @@ static void text_save(const void *state, struct tw_capture_state *checkpoint,
     const struct text *text = state;
     struct tw_text_state *saved = &checkpoint->text;
     checkpoint->has_text = true;
-    saved->lines = text->lines;
-    saved->partial = tw_buf_str(&text->partial);
+    tw_lines_save(&text->lines, saved, arena);
     saved->open.items = TW_ARENA_ARRAY(arena, struct tw_bool_entry, TW_MOST_RECOGNISERS);
-    for (size_t i = 0; tw_recognisers[i]; i++) {
-        const struct reader *reader = &text->readers[i];
-        if (!reader->open)
-            continue;
-        saved->open.items[saved->open.len++] =
-            (struct tw_bool_entry){tw_str_of(tw_recognisers[i]->name), reader->wants_next};
+    EACH_MEMBER (i, text->open) {
+        saved->open.items[saved->open.len++] = (struct tw_bool_entry){
+            tw_str_of(tw_recognisers[i]->name), (text->wanting_next & BIT(i)) != 0};
         if (tw_recognisers[i]->save)
-            tw_recognisers[i]->save(reader->state, saved, arena);
+            tw_recognisers[i]->save(text->states[i], saved, arena);
     }
+}
+
+static uint64_t named(struct tw_str name)
+{
+    for (size_t i = 0; tw_recognisers[i]; i++)
+        if (tw_str_is(name, tw_recognisers[i]->name))
+            return BIT(i);
+    return 0;
 }
 
 static enum tw_status text_load(void *state, const struct tw_capture_state *checkpoint,
@@ -144,31 +166,24 @@ static enum tw_status text_load(void *state, const struct tw_capture_state *chec
 {
     struct text *text = state;
     const struct tw_text_state *saved = &checkpoint->text;
-    text->lines = saved->lines;
-    tw_buf_set(&text->partial, tw_str_take(saved->partial, text->options->longest_line_bytes));
     TW_VEC_EACH (open, &saved->open) {
-        for (size_t i = 0; tw_recognisers[i]; i++) {
-            if (text->readers[i].open || !tw_str_is(open->key, tw_recognisers[i]->name))
-                continue;
-            struct reader *reader = open_reader(text, i);
-            reader->wants_next = open->value;
-            if (tw_recognisers[i]->load &&
-                tw_recognisers[i]->load(reader->state, saved, err) != TW_OK)
-                return TW_BAD_RECORD;
-        }
+        open_recognisers(text, named(open->key));
+        text->wanting_next |= open->value ? named(open->key) : 0;
     }
-    return TW_OK;
+    text->lines.wanted = text->wanting_next != 0;
+    EACH_MEMBER (i, text->open)
+        if (tw_recognisers[i]->load &&
+            tw_recognisers[i]->load(text->states[i], saved, err) != TW_OK)
+            return TW_BAD_RECORD;
+    return tw_lines_load(&text->lines, saved, err);
 }
 
+#define TEXT_METHODS                                                                    \
+    .feed = text_feed, .pause = text_pause, .finish = text_finish, .close = text_close, \
+    .held_bytes = text_held_bytes, .save = text_save, .load = text_load
+
 const struct tw_format tw_format_text = {
-    .name = "text",
-    .sniff = text_sniff,
-    .open = text_open,
-    .feed = text_feed,
-    .pause = text_pause,
-    .finish = text_finish,
-    .close = text_close,
-    .held_bytes = text_held_bytes,
-    .save = text_save,
-    .load = text_load,
-};
+    .name = "text", .sniff = tw_looks_like_text, .open = text_open, TEXT_METHODS};
+
+/* Text that is known to be the kernel's log, whatever its lines look like. */
+const struct tw_format tw_format_kmsg = {.name = "kmsg", .open = kmsg_open, TEXT_METHODS};

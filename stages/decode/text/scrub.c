@@ -1,0 +1,123 @@
+#include "decode/text/scrub.h"
+
+#define ESC '\x1B'
+#define LONGEST_COMMAND_BYTES 2048
+
+static const struct trace {
+    const char *text;
+    enum { SEQUENCE, SPACE, NOTHING } becomes;
+} traces[] = {
+    {"←[", SEQUENCE},      /* a Windows console */
+    {"␛[", SEQUENCE},      /* an editor */
+    {"\uFFFD[", SEQUENCE}, /* a web page */
+    {"^[[", SEQUENCE},     /* cat -v */
+    {"ESC[", SEQUENCE},    /* less */
+    {"#033[", SEQUENCE},   /* rsyslog */
+    {"\\033[", SEQUENCE},  /* quoted strings */
+    {"\\x1b[", SEQUENCE},   {"\\x1B[", SEQUENCE}, {"\\u001b[", SEQUENCE},
+    {"\\u001B[", SEQUENCE}, {"\u00A0", SPACE},    {"\u202F", SPACE},
+    {"\u2007", SPACE},      {"\uFEFF", NOTHING},  {"\u200B", NOTHING},
+};
+
+const char *tw_pasting_trace(size_t index)
+{
+    return index < TW_LEN(traces) ? traces[index].text : NULL;
+}
+
+static size_t skip_range(struct tw_str s, size_t at, char lowest, char highest)
+{
+    while (at < s.len && s.ptr[at] >= lowest && s.ptr[at] <= highest)
+        at++;
+    return at;
+}
+
+/* A title or a link runs to a bell, or to the escape sequence that ends it. */
+static size_t command_len(struct tw_str s)
+{
+    for (size_t at = 2; at < TW_MIN(s.len, LONGEST_COMMAND_BYTES) && s.ptr[at] != '\n'; at++)
+        if (s.ptr[at] == '\a' || s.ptr[at] == ESC)
+            return at + (s.ptr[at] == '\a');
+    return 2;
+}
+
+/* The length of the sequence that starts `s`, by ECMA-48: parameters, intermediates, a final. */
+static size_t sequence_len(struct tw_str s)
+{
+    if (tw_str_starts(s, "\x1B]"))
+        return command_len(s);
+    size_t at = tw_str_starts(s, "\x1B[") ? skip_range(s, 2, '0', '?') : 1;
+    at = skip_range(s, at, '!', '/');
+    return at + (at < s.len && s.ptr[at] >= '0' && s.ptr[at] <= '~');
+}
+
+struct tw_str tw_scrub_escapes(struct tw_str text, struct tw_arena *arena)
+{
+    const char *escape = text.len ? memchr(text.ptr, ESC, text.len) : NULL;
+    if (!escape)
+        return text;
+    char *start = tw_arena_alloc(arena, text.len);
+    char *out = start;
+    for (; escape; escape = memchr(text.ptr, ESC, text.len)) {
+        size_t plain = (size_t)(escape - text.ptr);
+        out = mempcpy(out, text.ptr, plain);
+        text = tw_str_skip(text, plain + sequence_len(tw_str_skip(text, plain)));
+    }
+    out = mempcpy(out, text.ptr, text.len);
+    return (struct tw_str){start, (size_t)(out - start)};
+}
+
+/* What only looks like the start of a sequence, such as the pattern ^[[:alpha:]], is left alone. */
+static bool eat_visible_sequence(struct tw_str *s)
+{
+    size_t at = skip_range(*s, 0, '0', '?');
+    if (at == s->len || !s->ptr[at] || !strchr("mKJABCDGHhl", s->ptr[at]) || s->ptr[0] == ':')
+        return false;
+    *s = tw_str_skip(*s, at + 1);
+    return true;
+}
+
+static const struct trace *eat_trace(struct tw_str *s)
+{
+    for (const struct trace *trace = traces; trace < traces + TW_LEN(traces); trace++) {
+        struct tw_str rest = *s;
+        if (s->ptr[0] == trace->text[0] && tw_eat(&rest, trace->text) &&
+            (trace->becomes != SEQUENCE || eat_visible_sequence(&rest))) {
+            *s = rest;
+            return trace;
+        }
+    }
+    return NULL;
+}
+
+static bool may_start_trace(char c)
+{
+    return (uint8_t)c >= 0xC2 || c == '^' || c == 'E' || c == '#' || c == '\\';
+}
+
+struct tw_str tw_scrub_pasting(struct tw_str text, struct tw_arena *arena)
+{
+    char *out = tw_arena_alloc(arena, text.len);
+    size_t len = 0;
+    while (text.len) {
+        const struct trace *trace = may_start_trace(text.ptr[0]) ? eat_trace(&text) : NULL;
+        if (!trace) {
+            out[len++] = text.ptr[0];
+            text = tw_str_skip(text, 1);
+        } else if (trace->becomes == SPACE) {
+            out[len++] = ' ';
+        }
+    }
+    return (struct tw_str){out, len};
+}
+
+struct tw_str tw_scrub_quoting(struct tw_str line)
+{
+    struct tw_str rest = tw_str_skip(line, skip_range(line, 0, ' ', ' '));
+    while (tw_eat(&rest, ">")) {
+        tw_eat(&rest, " ");
+        line = rest;
+    }
+    if (rest.len > 2 && rest.ptr[0] == '`' && rest.ptr[1] != '`' && tw_str_ends(rest, "`"))
+        return (struct tw_str){rest.ptr + 1, rest.len - 2};
+    return line;
+}

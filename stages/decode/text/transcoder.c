@@ -1,0 +1,203 @@
+#include "decode/text/transcoder.h"
+
+#include "base/encoding.h"
+#include "base/utf8.h"
+#include "decode/format.h"
+
+static bool is_utf16(enum tw_encoding encoding)
+{
+    return encoding == TW_ENCODING_UTF16LE || encoding == TW_ENCODING_UTF16BE;
+}
+
+static enum tw_encoding encoding_of(struct tw_str head)
+{
+    static const enum tw_encoding encodings[] = {
+        [TW_NOT_UTF16] = TW_ENCODING_UTF8,
+        [TW_UTF16_LITTLE] = TW_ENCODING_UTF16LE,
+        [TW_UTF16_BIG] = TW_ENCODING_UTF16BE,
+    };
+    return encodings[tw_utf16_order(head)];
+}
+
+static uint32_t unit_at(const char *at, enum tw_encoding encoding)
+{
+    bool big = encoding == TW_ENCODING_UTF16BE;
+    return (uint32_t)(uint8_t)at[!big] << 8 | (uint8_t)at[big];
+}
+
+/* Leaves in `*bytes` the start of a character whose rest is yet to come. */
+static struct tw_str from_utf16(struct tw_str *bytes, enum tw_encoding encoding,
+                                struct tw_arena *arena)
+{
+    /* No unit takes more than three bytes, so the buffer never leaves the arena. */
+    size_t most = bytes->len / 2 * 3 + 1;
+    struct tw_buf out = {.data = tw_arena_alloc(arena, most), .cap = most};
+    size_t at = 0;
+    for (; at + 2 <= bytes->len; at += 2) {
+        uint32_t code = unit_at(bytes->ptr + at, encoding);
+        if (code < 0x80) {
+            out.data[out.len++] = (char)code;
+            continue;
+        }
+        if ((code & 0xFC00) == 0xD800) {
+            if (at + 4 > bytes->len)
+                break;
+            uint32_t low = unit_at(bytes->ptr + at + 2, encoding);
+            if ((low & 0xFC00) == 0xDC00) {
+                code = 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
+                at += 2;
+            }
+        }
+        tw_utf8_add_code(&out, code);
+    }
+    *bytes = tw_str_skip(*bytes, at);
+    return tw_buf_str(&out);
+}
+
+/* A crash, or a writer that goes on after its file was truncated, leaves runs of NULs. */
+static struct tw_str without_nuls(struct tw_str bytes, struct tw_arena *arena)
+{
+    if (bytes.len == 0 || !memchr(bytes.ptr, '\0', bytes.len))
+        return bytes;
+    char *out = tw_arena_alloc(arena, bytes.len);
+    size_t len = 0;
+    for (size_t i = 0; i < bytes.len; i++) {
+        out[len] = bytes.ptr[i];
+        len += bytes.ptr[i] != '\0';
+    }
+    return (struct tw_str){out, len};
+}
+
+static struct tw_str with_line_feeds(struct tw_str bytes, bool *after_cr, struct tw_arena *arena)
+{
+    char *out = tw_arena_alloc(arena, bytes.len);
+    size_t len = 0;
+    for (size_t i = 0; i < bytes.len; i++) {
+        char c = bytes.ptr[i];
+        if (c != '\n' || !*after_cr)
+            out[len++] = (char)(c == '\r' ? '\n' : c);
+        *after_cr = c == '\r';
+    }
+    return (struct tw_str){out, len};
+}
+
+static struct tw_str decoded_head(struct tw_str head, struct tw_arena *arena)
+{
+    enum tw_encoding encoding = encoding_of(head);
+    return is_utf16(encoding) ? from_utf16(&head, encoding, arena) : head;
+}
+
+/* A text that starts with a progress bar has no line feed either. */
+static bool has_cr_for_lf(struct tw_str text)
+{
+    return tw_str_contains(text, "\r") && !tw_str_contains(text, "\n") &&
+           !tw_str_starts(text, "\r") && !tw_str_contains(text, "%|");
+}
+
+static void tell_encoding(struct tw_transcoder *t, struct tw_str head, struct tw_arena *arena)
+{
+    head = tw_str_take(head, TW_SNIFF_BYTES);
+    t->encoding = encoding_of(head);
+    t->cr_ends_lines = has_cr_for_lf(decoded_head(head, arena));
+}
+
+struct tw_str tw_transcode(struct tw_transcoder *t, struct tw_str bytes, bool no_more,
+                           struct tw_arena *arena)
+{
+    if (t->encoding == TW_ENCODING_UNTOLD &&
+        t->undecoded.len + bytes.len < (no_more ? 1 : TW_SNIFF_BYTES)) {
+        tw_buf_add(&t->undecoded, bytes);
+        return TW_STR("");
+    }
+    if (t->undecoded.len) {
+        tw_buf_add(&t->undecoded, bytes);
+        bytes = tw_arena_copy(arena, tw_buf_str(&t->undecoded));
+        tw_buf_free(&t->undecoded);
+    }
+    if (t->encoding == TW_ENCODING_UNTOLD)
+        tell_encoding(t, bytes, arena);
+
+    struct tw_str text = bytes;
+    if (is_utf16(t->encoding)) {
+        text = from_utf16(&bytes, t->encoding, arena);
+        tw_buf_add(&t->undecoded, bytes);
+    }
+    text = without_nuls(text, arena);
+    return t->cr_ends_lines ? with_line_feeds(text, &t->after_cr, arena) : text;
+}
+
+void tw_transcoder_cross_hole(struct tw_transcoder *t, uint64_t offset, struct tw_str *bytes)
+{
+    t->undecoded.len = 0;
+    t->after_cr = false;
+    if (is_utf16(t->encoding))
+        *bytes = tw_str_skip(*bytes, offset % 2);
+}
+
+static bool is_odd_control(char c)
+{
+    return c != '\0' && (uint8_t)c < ' ' && !(c >= '\a' && c <= '\r') && c != '\x1B';
+}
+
+/* Random bytes hold one odd control character in eleven, and tables of numbers many more. */
+static bool is_mostly_printable(struct tw_str text)
+{
+    size_t filled = 0;
+    size_t oddness = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        bool starts_nuls = text.ptr[i] == '\0' && i && text.ptr[i - 1] != '\0';
+        filled += text.ptr[i] != '\0';
+        oddness += is_odd_control(text.ptr[i]) ? 32 : starts_nuls ? 8 : 0;
+    }
+    return oddness <= filled;
+}
+
+/* A program may print a stretch of binary among its lines. */
+static bool has_many_plain_lines(struct tw_str text)
+{
+    const size_t shortest = 16;
+    size_t plain_bytes = 0;
+    for (struct tw_str rest = text; rest.len;) {
+        struct tw_str line = tw_eat_field(&rest, '\n');
+        size_t n = 0;
+        while (n < line.len && line.ptr[n] && !is_odd_control(line.ptr[n]))
+            n++;
+        if (n == line.len && n >= shortest && tw_utf8_valid_len(line) == n)
+            plain_bytes += n;
+    }
+    return plain_bytes * 4 > text.len;
+}
+
+bool tw_looks_like_text(struct tw_str head)
+{
+    /* These can start with enough text, or zeros, to pass. */
+    static const char *const magics[] = {"\177ELF", "%PDF-", "!<arch>\n", "SQLite format 3"};
+    const size_t tar_magic_at = 257;
+    for (size_t i = 0; i < TW_LEN(magics); i++)
+        if (tw_str_starts(head, magics[i]))
+            return false;
+    if (tw_str_starts(tw_str_skip(head, tar_magic_at), "ustar") && !head.ptr[tar_magic_at - 1])
+        return false;
+
+    struct tw_arena arena = {0};
+    struct tw_str text = decoded_head(head, &arena);
+    bool is_text = is_mostly_printable(text) || has_many_plain_lines(text);
+    tw_arena_free(&arena);
+    return is_text;
+}
+
+void tw_transcoder_save(const struct tw_transcoder *t, struct tw_line_state *saved)
+{
+    saved->encoding = t->encoding;
+    saved->cr_ends_lines = t->cr_ends_lines;
+    saved->after_cr = t->after_cr;
+    saved->undecoded = tw_buf_str(&t->undecoded);
+}
+
+void tw_transcoder_load(struct tw_transcoder *t, const struct tw_line_state *saved)
+{
+    t->encoding = saved->encoding;
+    t->cr_ends_lines = saved->cr_ends_lines;
+    t->after_cr = saved->after_cr;
+    tw_buf_set(&t->undecoded, saved->undecoded);
+}

@@ -1,0 +1,228 @@
+#include "decode/text/unwrap.h"
+
+#include <inttypes.h>
+
+#include "base/kmsg.h"
+#include "base/units.h"
+#include "base/utf8.h"
+#include "decode/text/prefix.h"
+#include "decode/text/scrub.h"
+
+static struct tw_str repaired(struct tw_str text, struct tw_arena *arena)
+{
+    if (tw_utf8_valid_len(text) == text.len)
+        return text;
+    struct tw_buf valid = {0};
+    tw_utf8_add_repaired(&valid, text);
+    text = tw_arena_copy(arena, tw_buf_str(&valid));
+    tw_buf_free(&valid);
+    return text;
+}
+
+static uint64_t marks_in(const struct tw_lines *lines, struct tw_str text)
+{
+    struct tw_hits hits = {0};
+    uint64_t marks = 0;
+    tw_matcher_find(lines->matcher, text, &hits);
+    TW_VEC_EACH (hit, &hits)
+        marks |= hit->marks;
+    TW_VEC_FREE(&hits);
+    return marks;
+}
+
+static bool is_shown(const struct tw_lines *lines, uint64_t marks)
+{
+    return (marks & TW_TRIGGER_MARKS) || lines->wanted || !lines->started || lines->after_hole;
+}
+
+static void show(struct tw_lines *lines, struct tw_line *line, uint64_t marks,
+                 struct tw_decoding *d)
+{
+    line->after_hole = lines->after_hole;
+    line->number_unsure = lines->number_unsure;
+    lines->show(lines, line, marks & TW_TRIGGER_MARKS, d);
+    lines->after_hole = false;
+    lines->started = true;
+}
+
+static struct tw_str eat_part(struct tw_str *text)
+{
+    size_t len = 0;
+    while (len < text->len && text->ptr[len] != '\r' && text->ptr[len] != '\n')
+        len++;
+    struct tw_str part = tw_str_take(*text, len);
+    *text = tw_str_skip(*text, len + 1);
+    return part;
+}
+
+/* The slow way, for a text that may hold anything and whose triggers are not known. */
+static void show_parts(struct tw_lines *lines, struct tw_line line, struct tw_decoding *d)
+{
+    struct tw_arena *arena = d->ctx->scratch;
+    struct tw_str text = tw_scrub_escapes(line.text, arena);
+    bool cut = line.cut;
+    bool shown = false;
+    line.host = repaired(line.host, arena);
+    line.tag = repaired(line.tag, arena);
+    do {
+        line.text = eat_part(&text);
+        line.cut = cut && text.len == 0;
+        if (line.text.len == 0 && (text.len || shown))
+            continue;
+        shown = true;
+        uint64_t marks = marks_in(lines, line.text);
+        if (marks & TW_PASTED) {
+            line.text = tw_scrub_pasting(line.text, arena);
+            marks = marks_in(lines, line.text);
+        }
+        if (is_shown(lines, marks)) {
+            line.text = repaired(line.text, arena);
+            show(lines, &line, marks, d);
+        }
+    } while (text.len);
+}
+
+static void report_long_line(const struct tw_lines *lines, struct tw_line *line,
+                             struct tw_decoding *d)
+{
+    struct tw_context *ctx = d->ctx;
+    if (tw_tally_repeat(d->tally, TW_STR("long line"), 1, ctx))
+        return;
+    struct tw_origin where = tw_origin_at_line(d, line->number);
+    where.has_line = !lines->number_unsure;
+    struct tw_finding finding = tw_finding_new(
+        ctx, &where, "analysis.incomplete", TW_SEVERITY_WARNING,
+        "%.*s has a line of more than %s, whose rest was not read: raise --longest-line.",
+        TW_STR_ARG(where.file), tw_show_size(lines->longest_bytes).text);
+    tw_finding_detail(ctx, &finding, "limit", "longest-line");
+    tw_tally_add(d->tally, TW_STR("long line"), &finding, ctx);
+}
+
+size_t tw_overwritten_len(struct tw_str text, size_t longest_bytes)
+{
+    const char *last = memrchr(text.ptr, '\r', TW_MIN(text.len, longest_bytes));
+    return last ? (size_t)(last - text.ptr) + 1 : 0;
+}
+
+static void show_joined(struct tw_lines *lines, struct tw_joining *joining, size_t len, bool cut,
+                        struct tw_decoding *d)
+{
+    struct tw_line line = {
+        .text = tw_arena_copy(d->ctx->scratch, tw_utf8_take(tw_buf_str(&joining->text), len)),
+        .number = joining->number,
+        .has_time = joining->has_time,
+        .time_us = joining->time_us,
+        .in_container = true,
+        .cut = cut,
+    };
+    if (cut)
+        report_long_line(lines, &line, d);
+    show_parts(lines, line, d);
+}
+
+static void end_joining(struct tw_lines *lines, struct tw_joining *joining, struct tw_decoding *d)
+{
+    if (joining->number && !joining->skipping)
+        show_joined(lines, joining, joining->text.len, false, d);
+    tw_buf_free(&joining->text);
+    *joining = (struct tw_joining){0};
+}
+
+static void join(struct tw_lines *lines, struct tw_joining *joining, const struct tw_line *part,
+                 struct tw_decoding *d)
+{
+    if (joining->skipping)
+        return;
+    if (joining->number == 0)
+        *joining = (struct tw_joining){
+            .number = part->number, .has_time = part->has_time, .time_us = part->time_us};
+    tw_buf_add(&joining->text, part->text);
+    while (joining->text.len > lines->longest_bytes) {
+        size_t len = tw_overwritten_len(tw_buf_str(&joining->text), lines->longest_bytes);
+        joining->skipping = len == 0;
+        show_joined(lines, joining, len ? len : lines->longest_bytes, joining->skipping, d);
+        tw_buf_consume(&joining->text, len ? len : joining->text.len);
+        joining->number = part->number;
+        joining->time_us = part->time_us;
+    }
+}
+
+static void report_dropped(const struct tw_lines *lines, const struct tw_line *line, uint64_t count,
+                           struct tw_decoding *d)
+{
+    struct tw_context *ctx = d->ctx;
+    if (tw_tally_repeat(d->tally, TW_STR("kernel records"), count, ctx))
+        return;
+    struct tw_origin where = tw_origin_at_line(d, line->number);
+    where.has_line = !lines->number_unsure;
+    struct tw_finding finding = tw_finding_new(
+        ctx, &where, "loss.dropped", TW_SEVERITY_WARNING,
+        "The kernel overwrote records of its log before they were read, so a fault may have gone "
+        "unseen: look for what floods the log, or raise log_buf_len.");
+    finding.count = count;
+    tw_finding_set_fingerprint(ctx, &finding, TW_STR("kmsg"));
+    tw_finding_detail(ctx, &finding, "first_sequence", "%" PRIu64, lines->next_sequence);
+    tw_tally_add(d->tally, TW_STR("kernel records"), &finding, ctx);
+}
+
+/* Returns false for the lines of " KEY=value" that follow some records. */
+static bool check_sequence(struct tw_lines *lines, const struct tw_line *line,
+                           struct tw_decoding *d)
+{
+    struct tw_str text = line->text;
+    struct tw_kmsg_prefix prefix;
+    if (!tw_eat_kmsg_prefix(&text, &prefix))
+        return !lines->numbered || !tw_str_starts(text, " ");
+    if (lines->next_sequence && prefix.sequence > lines->next_sequence)
+        report_dropped(lines, line, prefix.sequence - lines->next_sequence, d);
+    lines->next_sequence = prefix.sequence + 1;
+    lines->numbered = true;
+    return true;
+}
+
+static bool lies_within(struct tw_str part, struct tw_str whole)
+{
+    return (uintptr_t)part.ptr - (uintptr_t)whole.ptr <= whole.len;
+}
+
+static bool is_plain(struct tw_str text)
+{
+    return tw_utf8_valid_len(text) == text.len && !memchr(text.ptr, '\r', text.len);
+}
+
+void tw_unwrap_line(struct tw_lines *lines, const struct tw_file_line *raw, struct tw_decoding *d)
+{
+    struct tw_arena *arena = d->ctx->scratch;
+    struct tw_line line = {.text = raw->bytes, .number = lines->count + 1, .cut = raw->cut};
+    if (raw->cut)
+        report_long_line(lines, &line, d);
+    line.text.len -= !raw->plain && tw_str_ends(line.text, "\r");
+    /* Inside JSON, a backslash is not what it seems until the envelope is open. */
+    if ((raw->marks & TW_PASTED) && !tw_str_starts(line.text, "{\"log\":"))
+        line.text = tw_scrub_pasting(line.text, arena);
+    line.text = tw_scrub_quoting(line.text);
+    if ((lines->numbered || !lines->started) && !check_sequence(lines, &line, d))
+        return;
+
+    struct tw_str wrapped = line.text;
+    struct tw_envelope envelope;
+    line.from_kernel = lines->from_kernel;
+    if (!tw_open_envelope(&line, &envelope, arena))
+        tw_unwrap_system_log(&line, d->ctx->now_us, arena);
+    struct tw_joining *joining = &lines->joining[envelope.stream];
+    if (line.in_container && (envelope.partial || joining->number)) {
+        join(lines, joining, &line, d);
+        if (!envelope.partial)
+            end_joining(lines, joining, d);
+    } else if (!lies_within(line.text, raw->bytes) || (!raw->plain && !is_plain(wrapped))) {
+        show_parts(lines, line, d);
+    } else if (is_shown(lines, raw->marks)) {
+        show(lines, &line, raw->marks, d);
+    }
+}
+
+void tw_unwrap_finish(struct tw_lines *lines, struct tw_decoding *d)
+{
+    for (size_t stream = 0; stream < TW_OUTPUT_STREAMS; stream++)
+        end_joining(lines, &lines->joining[stream], d);
+}

@@ -1,0 +1,28 @@
+/* The second half of lines.h: from a line of the file to the lines that its writer meant. */
+#pragma once
+
+#include "decode/text/lines.h"
+
+/* A line of the file, without its line feed and escape sequences. */
+struct tw_file_line {
+    struct tw_str bytes;
+    uint64_t marks; /* of the literals in it */
+    bool cut;
+    bool plain; /* it is known to be ASCII, with no carriage return */
+};
+
+/* False if the next line matters only for the triggers in it. */
+static inline bool tw_unwrap_needs_next(const struct tw_lines *lines)
+{
+    return lines->wanted || !lines->started || lines->after_hole || lines->numbered ||
+           lines->joining[TW_STDOUT].number || lines->joining[TW_STDERR].number;
+}
+
+void tw_unwrap_line(struct tw_lines *lines, const struct tw_file_line *raw, struct tw_decoding *d);
+
+/* The text has ended, so a container's unfinished lines are as whole as they will be. */
+void tw_unwrap_finish(struct tw_lines *lines, struct tw_decoding *d);
+
+/* How much of a text that outgrew the limit ends in a carriage return, as all but the last state of
+ * a progress bar does; 0 if none does. */
+size_t tw_overwritten_len(struct tw_str text, size_t longest_bytes);
