@@ -2,6 +2,7 @@
 # only what it uses; shared libraries are likewise linked only where they are needed.
 
 PACKAGES := rdkafka jansson libxxhash zlib libzstd libcurl libmicrohttpd
+PACKAGES += libhs
 PACKAGES += yaml-0.1
 
 CFLAGS ?= -O2 -g

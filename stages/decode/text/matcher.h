@@ -1,16 +1,17 @@
-/* Finds many literals in one pass over a text, at a cost that hardly depends on their number. */
+/* Finds many literals in one pass over a text. Vectorscan does the work, with the vector
+ * instructions that it finds at run time. One thread at a time. */
 #pragma once
 
 #include "base/str.h"
 #include "base/vec.h"
 
 struct tw_literal {
-    struct tw_str text; /* not empty, with no line feed; borrowed for as long as the matcher */
+    struct tw_str text; /* not empty */
     uint64_t marks;     /* the caller's, given back with each hit */
 };
 
 struct tw_hit {
-    size_t at;
+    size_t at; /* the literal's last byte */
     uint64_t marks;
 };
 
@@ -19,10 +20,10 @@ struct tw_hits {
     size_t len, cap;
 };
 
+/* There must be at least one literal. */
 struct tw_matcher *tw_matcher_new(const struct tw_literal *literals, size_t count);
 
-/* Replaces `hits` with every occurrence. Those of one line come in any order, but before those of
- * the next. */
+/* Replaces `hits` with every occurrence, in order. */
 void tw_matcher_find(const struct tw_matcher *matcher, struct tw_str text, struct tw_hits *hits);
 
 void tw_matcher_free(struct tw_matcher *matcher);

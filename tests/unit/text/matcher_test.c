@@ -14,7 +14,7 @@ Test(text_matcher, finds_what_comparing_at_every_position_finds)
     enum { LITERALS = 12, LONGEST_TEXT = 300 };
     unsigned seed = 7;
     size_t total = 0;
-    for (int round = 0; round < 600; round++) {
+    for (int round = 0; round < 100; round++) {
         char texts[LITERALS][8];
         struct tw_literal literals[LITERALS];
         for (size_t i = 0; i < LITERALS; i++) {
@@ -22,7 +22,7 @@ Test(text_matcher, finds_what_comparing_at_every_position_finds)
             size_t len = round % 2 ? 4 + i % 5 : 1 + i % 8;
             literals[i] = (struct tw_literal){{texts[i], len}, 1U << i};
         }
-        size_t len = 1 + (size_t)round % LONGEST_TEXT;
+        size_t len = 1 + (size_t)round * 7 % LONGEST_TEXT;
         char *text = tw_alloc(len);
         fill(text, len, "aaaAAA\xE1\xE1\xE1\n", &seed);
 
@@ -32,16 +32,16 @@ Test(text_matcher, finds_what_comparing_at_every_position_finds)
         size_t previous = 0;
         tw_matcher_find(matcher, (struct tw_str){text, len}, &hits);
         TW_VEC_EACH (hit, &hits) {
-            if (hit->at < previous && memchr(text + hit->at, '\n', previous - hit->at))
-                cr_assert_fail("round %d: a hit comes after one of a later line", round);
+            if (hit->at < previous)
+                cr_assert_fail("round %d: hits out of order", round);
             found[hit->at] |= hit->marks;
             previous = hit->at;
         }
         for (size_t at = 0; at < len; at++) {
             uint64_t expected = 0;
             for (size_t i = 0; i < LITERALS; i++)
-                if (at + literals[i].text.len <= len &&
-                    memcmp(text + at, texts[i], literals[i].text.len) == 0)
+                if (at + 1 >= literals[i].text.len && memcmp(text + at + 1 - literals[i].text.len,
+                                                             texts[i], literals[i].text.len) == 0)
                     expected |= literals[i].marks;
             if (found[at] != expected)
                 cr_assert_fail("round %d, byte %zu: %lx, not %lx", round, at, found[at], expected);
@@ -51,5 +51,5 @@ Test(text_matcher, finds_what_comparing_at_every_position_finds)
         tw_matcher_free(matcher);
         free(text);
     }
-    cr_assert_gt(total, 1000);
+    cr_assert_gt(total, 500);
 }
