@@ -269,14 +269,20 @@ struct tw_avro_schema *tw_avro_schema_parse(struct tw_str text, struct tw_error 
     struct tw_avro_schema *schema = TW_NEW(struct tw_avro_schema);
     struct parser parser = {.arena = &schema->arena, .err = err};
     schema->json = json;
-    schema->root = parse(&parser, json, TW_STR(""));
+    const struct tw_avro_node *root = parse(&parser, json, TW_STR(""));
     tw_map_free(&parser.finished_types, NULL);
-    if (!schema->root) {
+    if (!root) {
         tw_avro_schema_free(schema);
         return NULL;
     }
-    schema->fingerprint = fingerprint_of(schema->root);
+    tw_avro_schema_narrow(schema, root);
     return schema;
+}
+
+void tw_avro_schema_narrow(struct tw_avro_schema *schema, const struct tw_avro_node *root)
+{
+    schema->root = root;
+    schema->fingerprint = fingerprint_of(root);
 }
 
 void tw_avro_schema_free(struct tw_avro_schema *schema)

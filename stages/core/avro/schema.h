@@ -68,6 +68,9 @@ struct tw_avro_schema {
 struct tw_avro_schema *tw_avro_schema_parse(struct tw_str text, struct tw_error *err);
 void tw_avro_schema_free(struct tw_avro_schema *schema);
 
+/* Makes one of the schema's nodes its root. */
+void tw_avro_schema_narrow(struct tw_avro_schema *schema, const struct tw_avro_node *root);
+
 void tw_avro_canonical_form(const struct tw_avro_node *root, struct tw_buf *out);
 
 const char *tw_avro_kind_name(enum tw_avro_kind kind);

@@ -1,0 +1,23 @@
+/* Making and deleting topics and groups. */
+#pragma once
+
+#include "core/kafka/client.h"
+
+struct tw_topic_plan {
+    const char *name; /* in full */
+    int32_t partitions;
+    int32_t replicas;     /* -1 for the broker's default */
+    bool compacted;       /* else deleted by age */
+    int64_t retention_us; /* negative for good */
+    bool broker_time;     /* messages get the broker's append time */
+};
+
+/* `*existed` tells that the topic was there, and was left as it is. */
+enum tw_status tw_admin_create_topic(struct tw_kafka *kafka, const struct tw_topic_plan *plan,
+                                     bool *existed, struct tw_error *err);
+
+/* What does not exist counts as deleted. */
+enum tw_status tw_admin_delete_topic(struct tw_kafka *kafka, const char *name,
+                                     struct tw_error *err);
+enum tw_status tw_admin_delete_group(struct tw_kafka *kafka, const char *name,
+                                     struct tw_error *err);

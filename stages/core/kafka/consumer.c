@@ -1,0 +1,82 @@
+#include "core/kafka/consumer.h"
+
+#define FIRST_WITH_QUEUE_BACKOFF 0x02020000
+#define QUESTION_TIMEOUT_MS 5000
+/* What a message weighs in the queue, besides its bytes; see queued.min.messages. */
+#define MESSAGE_OVERHEAD_BYTES 512
+
+/* Before 2.2.0, a broker thread that finds the queue full sleeps for a whole second, however soon
+ * the queue drains. Setting the credentials to what they are is the one public call that wakes
+ * every broker thread and changes nothing else. */
+static void wake_fetchers(struct tw_consumer *consumer)
+{
+    rd_kafka_error_t *error =
+        rd_kafka_sasl_set_credentials(consumer->client, consumer->user, consumer->password);
+    if (error)
+        rd_kafka_error_destroy(error);
+    consumer->bytes_since_wake = 0;
+}
+
+static bool copy_setting(const rd_kafka_conf_t *conf, const char *name, char *value, size_t room)
+{
+    size_t size = room;
+    return rd_kafka_conf_get(conf, name, value, &size) != RD_KAFKA_CONF_OK || size <= room;
+}
+
+enum tw_status tw_consumer_open(struct tw_consumer *consumer, struct tw_kafka *kafka,
+                                rd_kafka_conf_t *conf, const char *group, bool uncommitted,
+                                struct tw_error *err)
+{
+    *consumer = (struct tw_consumer){0};
+    if (rd_kafka_version() < FIRST_WITH_QUEUE_BACKOFF &&
+        copy_setting(conf, "sasl.username", consumer->user, sizeof consumer->user) &&
+        copy_setting(conf, "sasl.password", consumer->password, sizeof consumer->password))
+        consumer->wake_after_bytes = kafka->queue_bytes / 8;
+
+    tw_kafka_set(conf, "group.id", "%s", group);
+    tw_kafka_set(conf, "enable.auto.commit", "false");
+    tw_kafka_set(conf, "auto.offset.reset", "error");
+    tw_kafka_set(conf, "isolation.level", "read_%scommitted", uncommitted ? "un" : "");
+    consumer->client = tw_kafka_new_client(RD_KAFKA_CONSUMER, conf, err);
+    if (!consumer->client)
+        return TW_FATAL;
+    rd_kafka_poll_set_consumer(consumer->client);
+    return TW_OK;
+}
+
+rd_kafka_message_t *tw_consumer_poll(struct tw_consumer *consumer, int timeout_ms)
+{
+    rd_kafka_message_t *message = rd_kafka_consumer_poll(consumer->client, timeout_ms);
+    if (message && consumer->wake_after_bytes) {
+        consumer->bytes_since_wake += message->len + MESSAGE_OVERHEAD_BYTES;
+        if (consumer->bytes_since_wake >= consumer->wake_after_bytes)
+            wake_fetchers(consumer);
+    }
+    return message;
+}
+
+rd_kafka_topic_partition_list_t *
+tw_consumer_committed(struct tw_consumer *consumer, struct tw_kafka *kafka,
+                      const rd_kafka_topic_partition_list_t *partitions, struct tw_error *err)
+{
+    for (int64_t since_us = 0;;) {
+        rd_kafka_topic_partition_list_t *offsets = rd_kafka_topic_partition_list_copy(partitions);
+        rd_kafka_resp_err_t code =
+            offsets->cnt ? rd_kafka_committed(consumer->client, offsets, QUESTION_TIMEOUT_MS) : 0;
+        code = code ? code : tw_partitions_error(offsets);
+        if (!code)
+            return offsets;
+        tw_partitions_free(offsets);
+        if (tw_kafka_retry(kafka, &since_us, "the group's offsets", code, err) != TW_OK)
+            return NULL;
+    }
+}
+
+void tw_consumer_close(struct tw_consumer *consumer)
+{
+    if (consumer->client) {
+        rd_kafka_consumer_close(consumer->client);
+        rd_kafka_destroy(consumer->client);
+    }
+    consumer->client = NULL;
+}

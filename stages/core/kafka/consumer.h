@@ -1,0 +1,44 @@
+/* A librdkafka consumer that commits nothing by itself, never skips
+ * what retention has deleted, and keeps fetching within a small queue. */
+#pragma once
+
+#include "core/kafka/client.h"
+
+struct tw_consumer {
+    rd_kafka_t *client;
+    size_t wake_after_bytes; /* 0 if the library needs no waking */
+    size_t bytes_since_wake;
+    char user[512], password[4096];
+};
+
+/* Takes over `conf`, from tw_kafka_settings(). `group` is joined only by subscribing. */
+enum tw_status tw_consumer_open(struct tw_consumer *consumer, struct tw_kafka *kafka,
+                                rd_kafka_conf_t *conf, const char *group, bool uncommitted,
+                                struct tw_error *err);
+
+/* A message or an error event, or NULL. */
+rd_kafka_message_t *tw_consumer_poll(struct tw_consumer *consumer, int timeout_ms);
+
+/* A copy of the list with the group's committed offsets, negative where it has none. It waits for
+ * a transaction that is about to move them. */
+rd_kafka_topic_partition_list_t *
+tw_consumer_committed(struct tw_consumer *consumer, struct tw_kafka *kafka,
+                      const rd_kafka_topic_partition_list_t *partitions, struct tw_error *err);
+
+void tw_consumer_close(struct tw_consumer *consumer);
+
+static inline struct tw_str tw_message_key(const rd_kafka_message_t *message)
+{
+    return (struct tw_str){message->key, message->key_len};
+}
+
+static inline struct tw_str tw_message_value(const rd_kafka_message_t *message)
+{
+    return (struct tw_str){message->payload, message->len};
+}
+
+static inline int64_t tw_message_time_us(const rd_kafka_message_t *message)
+{
+    int64_t time_ms = rd_kafka_message_timestamp(message, NULL);
+    return time_ms > 0 && time_ms < INT64_MAX / 2000 ? time_ms * 1000 : 0;
+}

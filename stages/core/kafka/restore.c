@@ -1,0 +1,324 @@
+/* Taking partitions over: their states from the state topic, and the offsets to resume at. */
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "core/finding.h"
+#include "core/kafka/session.h"
+#include "schemas/checkpoint_header.h"
+#include "schemas/checkpoint_part.h"
+
+#define NO_CHECKPOINT (-1)
+
+/* One key's parts. A checkpoint writes them in order, and compaction keeps that order. */
+struct assembly {
+    struct tw_buf bytes;
+    struct tw_key_state book;
+    size_t parts_seen, parts;
+    int64_t offset;
+};
+
+struct restoring {
+    struct tw_partition *p;
+    struct tw_map assemblies; /* by key */
+};
+
+static void free_assembly(void *value)
+{
+    struct assembly *assembly = value;
+    tw_buf_free(&assembly->bytes);
+    free(assembly);
+}
+
+static struct tw_context context_at(struct tw_session *s, struct tw_partition *p, const char *topic,
+                                    int64_t offset, struct tw_str key, struct tw_error *err)
+{
+    s->outlet.topic = tw_str_of(topic);
+    s->outlet.partition = p->number;
+    s->outlet.offset = offset;
+    struct tw_context ctx = tw_fold_context(&p->fold, key, err);
+    ctx.now_us = tw_clock_wall_us();
+    return ctx;
+}
+
+/* The key's last part 0 decides: earlier ones are replaced, and later parts that do not continue it
+ * are left over from a longer state. */
+static void take_part(struct restoring *r, uint64_t index, struct tw_str key,
+                      const struct tw_checkpoint_part *part, int64_t offset)
+{
+    struct tw_map_entry *entry = tw_map_find(&r->assemblies, key);
+    if (index == 0 && entry)
+        free_assembly(tw_map_remove(&r->assemblies, entry));
+    if (!part)
+        return;
+    if (index == 0) {
+        struct assembly *fresh = TW_NEW(struct assembly);
+        *fresh =
+            (struct assembly){.book = part->book, .parts = (size_t)part->parts, .offset = offset};
+        tw_map_put(&r->assemblies, key)->value = fresh;
+    }
+    struct assembly *assembly = tw_map_get(&r->assemblies, key);
+    if (assembly && index == assembly->parts_seen && index < assembly->parts) {
+        tw_buf_add(&assembly->bytes, part->bytes);
+        assembly->parts_seen++;
+    }
+}
+
+static enum tw_status take_message(struct tw_session *s, struct restoring *r,
+                                   const rd_kafka_message_t *message, struct tw_error *err)
+{
+    struct tw_str key = tw_message_key(message);
+    bool is_header = tw_str_is(key, TW_HEADER_KEY);
+    uint64_t index = 0;
+    if (!is_header && !(tw_eat_u64(&key, &index) && tw_eat(&key, "/")))
+        return message->payload ? tw_fail(err, TW_BAD_RECORD, "its key is not a checkpoint's")
+                                : TW_OK;
+
+    void *record = NULL;
+    const struct tw_type *type = is_header ? &tw_checkpoint_header_type : &tw_checkpoint_part_type;
+    enum tw_status status =
+        message->payload
+            ? tw_wire_read(s->wire, type, tw_message_value(message), &s->scratch, &record, err)
+            : TW_OK;
+    const struct tw_checkpoint_header *header = record;
+    if (status == TW_OK && !is_header) {
+        take_part(r, index, key, record, message->offset);
+    } else if (status == TW_OK && header) {
+        r->p->checkpoint_offset = header->offset;
+        r->p->fold.time_us = TW_MAX(header->time, 0);
+    }
+    return status;
+}
+
+/* What was read is kept until the end, because a tombstone shows that it was set aside before. */
+struct stray {
+    struct tw_partition *p;
+    int64_t offset;
+    struct tw_buf bytes;
+    struct tw_error reason;
+};
+
+static void free_stray(void *value)
+{
+    struct stray *stray = value;
+    tw_buf_free(&stray->bytes);
+    free(stray);
+}
+
+static void note_stray(struct tw_map *strays, struct tw_partition *p,
+                       const rd_kafka_message_t *message, const struct tw_error *reason)
+{
+    struct tw_map_entry *entry = tw_map_find(strays, tw_message_key(message));
+    if (entry)
+        free_stray(tw_map_remove(strays, entry));
+    if (!reason)
+        return;
+    struct stray *stray = TW_NEW(struct stray);
+    *stray = (struct stray){.p = p, .offset = message->offset, .reason = *reason};
+    tw_buf_set(&stray->bytes, tw_message_value(message));
+    tw_map_put(strays, tw_message_key(message))->value = stray;
+}
+
+/* A stray under a key of ours has hidden nothing yet, but compaction would let it: so all is
+ * written again. */
+static void set_strays_aside(struct tw_session *s, struct tw_map *strays)
+{
+    TW_MAP_EACH (entry, strays) {
+        struct stray *stray = entry->value;
+        struct tw_context ctx =
+            context_at(s, stray->p, s->state_topic, stray->offset, entry->key, &stray->reason);
+        tw_emit_dead_letter(&ctx, tw_buf_str(&stray->bytes), tw_str_of(stray->reason.text));
+        tw_session_store(s, stray->p, entry->key, NULL, NULL);
+        TW_MAP_EACH (stored, &stray->p->part_counts)
+            tw_map_put(&stray->p->fold.changed, stored->key);
+        stray->p->must_checkpoint = true;
+    }
+}
+
+static void report_unreadable_state(struct tw_session *s, struct tw_partition *p, struct tw_str key,
+                                    const struct assembly *assembly, struct tw_error *cause)
+{
+    struct tw_context ctx = context_at(s, p, s->state_topic, assembly->offset, key, cause);
+    struct tw_finding finding = tw_finding_new(
+        &ctx, &(struct tw_origin){0}, "analysis.incomplete", TW_SEVERITY_WARNING,
+        "The %s stage starts %.*s afresh, because its checkpoint cannot be read: %s.",
+        s->outlet.stage, TW_STR_ARG(key), cause->text);
+    finding.exact = false;
+    tw_finding_detail(&ctx, &finding, "limit", "checkpoint");
+    tw_finding_set_id(&ctx, &finding,
+                      tw_arena_printf(ctx.scratch, "checkpoint %" PRId64, assembly->offset));
+    tw_finding_emit(&ctx, &finding);
+    tw_emit_dead_letter(&ctx, tw_buf_str(&assembly->bytes), finding.message);
+    tw_map_put(&p->fold.changed, key);
+    p->must_checkpoint = true;
+}
+
+static void load_states(struct tw_session *s, struct restoring *r)
+{
+    struct tw_partition *p = r->p;
+    TW_MAP_EACH (entry, &r->assemblies) {
+        struct assembly *assembly = entry->value;
+        struct tw_error err;
+        void *checkpoint;
+        enum tw_status status =
+            tw_wire_read(s->wire, p->fold.stage->checkpoint, tw_buf_str(&assembly->bytes),
+                         &s->scratch, &checkpoint, &err);
+        if (status == TW_OK)
+            status = tw_fold_load(&p->fold, entry->key, &assembly->book, checkpoint, &err);
+        if (status == TW_BAD_RECORD)
+            report_unreadable_state(s, p, entry->key, assembly, &err);
+        else if (status != TW_OK)
+            tw_session_fail(s, status, "%s: %s", s->state_topic, err.text);
+        *tw_checkpoint_part_count(p, entry->key) = assembly->parts_seen;
+        tw_arena_reset(&s->scratch);
+        free_assembly(tw_map_remove(&r->assemblies, entry));
+    }
+    tw_fold_sort(&p->fold);
+    s->statistics->restores++;
+}
+
+static enum tw_status scan_state_topic(struct tw_session *s, struct restoring *by_number,
+                                       const rd_kafka_topic_partition_list_t *wanted,
+                                       struct tw_map *strays, struct tw_error *err)
+{
+    struct tw_scan *scan = tw_scan_open(
+        s->kafka, &(struct tw_scan_range){.topic = s->state_topic, .partitions = wanted}, err);
+    enum tw_status status = scan ? TW_RETRY : TW_FATAL;
+    while (status != TW_FATAL) {
+        const rd_kafka_message_t *message;
+        status = tw_should_stop() ? TW_FATAL : tw_scan_next(scan, &message, err);
+        if (status != TW_OK)
+            continue;
+        if (!message)
+            break;
+        struct restoring *r = &by_number[message->partition];
+        status = take_message(s, r, message, err);
+        note_stray(strays, r->p, message, status == TW_OK ? NULL : err);
+        tw_arena_reset(&s->scratch);
+    }
+    tw_scan_close(scan);
+    return status;
+}
+
+static void read_checkpoints(struct tw_session *s)
+{
+    struct tw_error err = {"stopped"};
+    int32_t count;
+    if (tw_kafka_partition_count(s->kafka, s->state_topic, &count, &err) != TW_OK) {
+        tw_session_fail(s, TW_FATAL, "%s", err.text);
+        return;
+    }
+    struct restoring *by_number = tw_alloc((size_t)count * sizeof *by_number);
+    rd_kafka_topic_partition_list_t *wanted = rd_kafka_topic_partition_list_new(0);
+    TW_VEC_EACH (owned, &s->partitions) {
+        struct tw_partition *p = *owned;
+        if (p->topic != s->config->stage->input)
+            continue;
+        if (p->number >= count) {
+            tw_session_fail(s, TW_FATAL, "%s needs as many partitions as %s", s->state_topic,
+                            tw_kafka_topic(s->kafka, p->topic));
+            break;
+        }
+        by_number[p->number].p = p;
+        rd_kafka_topic_partition_list_add(wanted, s->state_topic, p->number);
+    }
+
+    struct tw_map strays = {0};
+    if (s->status == TW_OK && scan_state_topic(s, by_number, wanted, &strays, &err) != TW_OK)
+        tw_session_fail(s, TW_FATAL, "%s", err.text);
+    for (int32_t i = 0; i < count; i++) {
+        if (by_number[i].p && s->status == TW_OK)
+            load_states(s, &by_number[i]);
+        tw_map_free(&by_number[i].assemblies, free_assembly);
+    }
+    set_strays_aside(s, &strays);
+    tw_map_free(&strays, free_stray);
+    tw_partitions_free(wanted);
+    free(by_number);
+}
+
+static void report_lost_input(struct tw_session *s, struct tw_partition *p, int64_t from,
+                              int64_t to)
+{
+    const char *topic = tw_kafka_topic(s->kafka, p->topic);
+    struct tw_error err;
+    struct tw_context ctx = context_at(s, p, topic, from, tw_str_of(topic), &err);
+    struct tw_finding finding =
+        tw_finding_new(&ctx, &(struct tw_origin){0}, "loss.transport", TW_SEVERITY_ERROR,
+                       "Offsets %" PRId64 " to %" PRId64
+                       " of %s, partition %d, were deleted before the %s stage had done with them: "
+                       "raise the topic's retention, or keep the stage's lag down.",
+                       from, to - 1, topic, p->number, s->outlet.stage);
+    finding.exact = false; /* a message holds any number of records, and a marker none */
+    tw_finding_detail(&ctx, &finding, "stage", "%s", s->outlet.stage);
+    tw_finding_detail(&ctx, &finding, "topic", "%s", topic);
+    tw_finding_detail(&ctx, &finding, "partition", "%d", p->number);
+    tw_finding_detail(&ctx, &finding, "offsets", "%" PRId64, to - from);
+    tw_finding_set_id(&ctx, &finding, tw_arena_printf(ctx.scratch, "%d %" PRId64, p->number, from));
+    tw_finding_emit(&ctx, &finding);
+    tw_log(TW_LOG_ERROR, "%s", finding.message.ptr);
+}
+
+static void choose_start(struct tw_session *s, struct tw_partition *p, int64_t committed,
+                         int64_t low, int64_t high)
+{
+    const char *topic = tw_kafka_topic(s->kafka, p->topic);
+    bool has_state = p->topic == s->config->stage->input;
+    int64_t start = p->checkpoint_offset;
+    if (start < 0 && has_state && committed > 0) {
+        tw_log(TW_LOG_WARNING,
+               "%s, partition %d, has no checkpoint: its state is rebuilt from what is retained",
+               topic, p->number);
+        start = TW_MIN(committed, low);
+    } else if (start < 0) {
+        start = TW_MAX(committed, 0);
+    } else if (committed < start) {
+        tw_log(TW_LOG_WARNING,
+               "%s, partition %d: the group has no offset at or after the checkpoint's, %" PRId64
+               ", so work resumes there, and some results may be written again",
+               topic, p->number, start);
+    }
+
+    if (start > high || committed > high) {
+        tw_log(TW_LOG_WARNING,
+               "%s, partition %d, is shorter than it was: it is read from its start", topic,
+               p->number);
+        start = committed = low;
+    } else if (start < low) {
+        report_lost_input(s, p, start, low);
+        start = low;
+    }
+    p->next = start;
+    p->committed = TW_MAX(committed, start);
+    p->must_checkpoint |= start != p->checkpoint_offset;
+}
+
+/* Offsets are asked for first: that waits for any transaction of a former owner that can still
+ * commit, so the state topic is then complete. */
+void tw_session_restore(struct tw_session *s, rd_kafka_topic_partition_list_t *list)
+{
+    struct tw_error err;
+    TW_VEC_EACH (p, &s->partitions)
+        (*p)->checkpoint_offset = NO_CHECKPOINT;
+    rd_kafka_topic_partition_list_t *committed =
+        tw_consumer_committed(&s->consumer, s->kafka, list, &err);
+    if (committed)
+        read_checkpoints(s);
+    rd_kafka_topic_partition_list_t *lows =
+        committed && s->status == TW_OK
+            ? tw_kafka_offsets_at(s->kafka, list, RD_KAFKA_OFFSET_BEGINNING, &err)
+            : NULL;
+    rd_kafka_topic_partition_list_t *highs =
+        lows ? tw_kafka_offsets_at(s->kafka, list, RD_KAFKA_OFFSET_END, &err) : NULL;
+
+    if (!highs)
+        tw_session_fail(s, TW_FATAL, "%s", err.text);
+    for (int i = 0; highs && i < list->cnt; i++) {
+        struct tw_partition *p = s->partitions.items[i];
+        choose_start(s, p, committed->elems[i].offset, lows->elems[i].offset,
+                     highs->elems[i].offset);
+        list->elems[i].offset = p->next;
+    }
+    tw_partitions_free(committed);
+    tw_partitions_free(lows);
+    tw_partitions_free(highs);
+}

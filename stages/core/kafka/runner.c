@@ -1,0 +1,428 @@
+/* The reading side of a session, and the loop that starts one session after another. */
+#include "core/kafka/runner.h"
+
+#include <inttypes.h>
+#include <sys/random.h>
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "core/kafka/session.h"
+
+#define LONGEST_KEY_BYTES TW_KIB(1)
+#define PAUSE_BETWEEN_SESSIONS_US TW_MILLIS(500)
+#define AT(field) offsetof(struct tw_runner_options, field)
+
+const struct tw_option_set tw_runner_option_set = {
+    "Runner",
+    sizeof(struct tw_runner_options),
+    (const struct tw_option[]){
+        {"instance", TW_OPT_TEXT, AT(instance), NULL,
+         "a name that is this process's alone and outlives restarts, such as its pod's; a restart "
+         "then causes no rebalance and holds no reader up",
+         "NAME"},
+        {"commit-interval", TW_OPT_DURATION, AT(commit_interval_us), "100ms",
+         "how often results and offsets are committed", .min = TW_MILLIS(1), .max = TW_SECONDS(10)},
+        {"checkpoint-interval", TW_OPT_DURATION, AT(checkpoint_interval_us), "2m",
+         "the longest that changed state waits for a checkpoint"},
+        {"session-timeout", TW_OPT_DURATION, AT(session_timeout_us), "30s",
+         "how long a silent process keeps its partitions and its open transaction",
+         .min = TW_SECONDS(1), .max = TW_MINUTES(5)},
+        {"idle-timeout", TW_OPT_DURATION, AT(idle_timeout_us), NULL,
+         "settle a key that gets no message for this long; each stage has its own default"},
+        {"stub-retention", TW_OPT_DURATION, AT(stub_retention_us), "7d",
+         "how long an ended capture is remembered, so that shipping it again changes nothing"},
+        {0},
+    },
+};
+
+static size_t state_budget_bytes(const struct tw_session *s)
+{
+    return s->config->service->memory_bytes / 8 * 3;
+}
+
+static void adopt(struct tw_session *s, const rd_kafka_topic_partition_t *assigned)
+{
+    const struct tw_runner_config *config = s->config;
+    const struct tw_stage *stage = config->stage;
+    struct tw_partition *p = TW_NEW(struct tw_partition);
+    p->topic = strcmp(assigned->topic, tw_kafka_topic(s->kafka, stage->input)) == 0
+                   ? stage->input
+                   : stage->side_input;
+    p->number = assigned->partition;
+    p->checkpoint_time_us = tw_clock_monotonic_us();
+    p->fold = (struct tw_fold){
+        .stage = stage,
+        .self = config->self,
+        .outlet = &s->outlet,
+        .scratch = &s->scratch,
+        .state_limit_bytes = config->service->memory_bytes / TW_KEYS_IN_BUDGET,
+        .idle_us =
+            config->runner->idle_timeout_us ? config->runner->idle_timeout_us : stage->idle_us,
+        .retired_us = config->runner->stub_retention_us,
+        .track_changes = true,
+    };
+    TW_VEC_PUSH(&s->partitions, p);
+}
+
+static void drop_partitions(struct tw_session *s)
+{
+    TW_VEC_EACH (p, &s->partitions) {
+        tw_fold_clear(&(*p)->fold);
+        tw_map_free(&(*p)->part_counts, free);
+        free(*p);
+    }
+    TW_VEC_FREE(&s->partitions);
+    s->assigned = false;
+}
+
+/* Called from within the consumer's poll and close. Rebalancing is eager, as librdkafka 2.0's
+ * cooperative protocol can crash or hang on close: all partitions go, then some come. */
+static void on_rebalance(rd_kafka_t *client, rd_kafka_resp_err_t event,
+                         rd_kafka_topic_partition_list_t *list, void *opaque)
+{
+    struct tw_session *s = ((struct tw_kafka *)opaque)->group_member;
+    if (event != RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
+        if (rd_kafka_assignment_lost(client))
+            tw_session_fail(s, TW_RETRY, "the group has taken this process's partitions away");
+        tw_session_commit(s, true);
+        drop_partitions(s);
+        rd_kafka_assign(client, NULL);
+        return;
+    }
+
+    int64_t start_us = tw_clock_monotonic_us();
+    drop_partitions(s);
+    for (int i = 0; i < list->cnt; i++)
+        adopt(s, &list->elems[i]);
+    if (s->status == TW_OK && !tw_should_stop())
+        tw_session_restore(s, list);
+    s->assigned = s->status == TW_OK && !tw_should_stop();
+    if (s->assigned) {
+        tw_log(TW_LOG_INFO, "owns %d partition%s, restored in %s", list->cnt,
+               tw_plural((uint64_t)list->cnt),
+               tw_show_duration(tw_clock_monotonic_us() - start_us).text);
+    } else {
+        tw_session_fail(s, TW_RETRY, "stopped");
+        drop_partitions(s);
+    }
+    rd_kafka_assign(client, s->assigned ? list : NULL);
+}
+
+static void join_group(struct tw_session *s)
+{
+    const struct tw_stage *stage = s->config->stage;
+    const struct tw_runner_options *options = s->config->runner;
+    rd_kafka_conf_t *conf = tw_kafka_settings(s->kafka);
+    rd_kafka_conf_set_rebalance_cb(conf, on_rebalance);
+    tw_kafka_set(conf, "partition.assignment.strategy", "roundrobin");
+    tw_kafka_set(conf, "session.timeout.ms", "%" PRId64, options->session_timeout_us / 1000);
+    tw_kafka_set(conf, "heartbeat.interval.ms", "%" PRId64,
+                 TW_MIN(options->session_timeout_us / 5000, 1000));
+    if (options->instance)
+        tw_kafka_set(conf, "group.instance.id", "%s", options->instance);
+
+    struct tw_error err;
+    if (tw_consumer_open(&s->consumer, s->kafka, conf, tw_kafka_name(s->kafka, "%s", stage->name),
+                         false, &err) != TW_OK) {
+        tw_session_fail(s, TW_FATAL, "%s", err.text);
+        return;
+    }
+    rd_kafka_topic_partition_list_t *inputs = rd_kafka_topic_partition_list_new(2);
+    rd_kafka_topic_partition_list_add(inputs, tw_kafka_topic(s->kafka, stage->input),
+                                      RD_KAFKA_PARTITION_UA);
+    if (stage->side_input)
+        rd_kafka_topic_partition_list_add(inputs, tw_kafka_topic(s->kafka, stage->side_input),
+                                          RD_KAFKA_PARTITION_UA);
+    rd_kafka_resp_err_t code = rd_kafka_subscribe(s->consumer.client, inputs);
+    if (code)
+        tw_session_fail(s, TW_FATAL, "cannot subscribe: %s", rd_kafka_err2str(code));
+    tw_partitions_free(inputs);
+}
+
+/* A partition that is catching up with its committed offset must not do what its last owner did
+ * not. */
+static void keep_within_budget(struct tw_session *s)
+{
+    for (;;) {
+        size_t held_bytes = 0;
+        struct tw_partition *largest = NULL;
+        TW_VEC_EACH (p, &s->partitions) {
+            held_bytes += (*p)->fold.held_bytes;
+            if ((*p)->next >= (*p)->committed &&
+                (*p)->fold.held_bytes > (largest ? largest->fold.held_bytes : 0))
+                largest = *p;
+        }
+        if (held_bytes <= state_budget_bytes(s) || !largest)
+            return;
+        tw_fold_evict(&largest->fold);
+        largest->must_checkpoint = true;
+        s->statistics->pending.evictions++;
+    }
+}
+
+/* While the registry is away nothing else is read, so what came before is committed first. */
+static enum tw_status read_record(struct tw_session *s, const struct tw_partition *p,
+                                  const rd_kafka_message_t *message, void **record,
+                                  struct tw_error *err)
+{
+    enum tw_status status;
+    int64_t since_us = 0;
+    while ((status = tw_wire_read_message(s->wire, p->topic, message, &s->scratch, record, err)) ==
+           TW_RETRY) {
+        s->holding_message = true;
+        tw_session_commit(s, false);
+        s->holding_message = false;
+        tw_service_set_ready(s->service, false);
+        if (!tw_wire_await(s->wire, &since_us, err))
+            return TW_FATAL;
+    }
+    if (status == TW_OK && p->topic == s->config->stage->input && !message->key)
+        return tw_fail(err, TW_BAD_RECORD, "the message has no key");
+    if (status == TW_OK && message->key_len > LONGEST_KEY_BYTES)
+        return tw_fail(err, TW_BAD_RECORD, "the message's key is longer than %zu bytes",
+                       LONGEST_KEY_BYTES);
+    return status;
+}
+
+static void process(struct tw_session *s, struct tw_partition *p, const rd_kafka_message_t *message)
+{
+    struct tw_error err;
+    void *record;
+    enum tw_status status = read_record(s, p, message, &record, &err);
+    s->outlet.topic = tw_str_of(rd_kafka_topic_name(message->rkt));
+    s->outlet.partition = message->partition;
+    s->outlet.offset = message->offset;
+    s->muted = message->offset < p->committed;
+    p->fold.records = 0;
+    if (status == TW_OK)
+        status = tw_fold_process(&p->fold, p->topic, tw_message_key(message), record, &err);
+
+    if (status == TW_BAD_RECORD) {
+        struct tw_context ctx = tw_fold_context(&p->fold, tw_message_key(message), &err);
+        ctx.now_us = tw_message_time_us(message);
+        tw_emit_dead_letter(&ctx, tw_message_value(message), tw_str_of(err.text));
+    } else if (status != TW_OK) {
+        tw_session_fail(s, status, "%s", err.text);
+    }
+    if (!s->muted) {
+        s->statistics->pending.input_messages++;
+        s->statistics->pending.input_bytes += message->len;
+        s->statistics->pending.records += p->fold.records;
+    }
+    s->muted = false;
+    p->next = message->offset + 1;
+    p->input_bytes += message->len;
+    tw_arena_reset(&s->scratch);
+    keep_within_budget(s);
+}
+
+static void take_consumer_error(struct tw_session *s, const rd_kafka_message_t *event)
+{
+    char reason[512];
+    rd_kafka_resp_err_t fatal = rd_kafka_fatal_error(s->consumer.client, reason, sizeof reason);
+    switch (fatal ? fatal : event->err) {
+    case RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID:
+        tw_session_fail(s, TW_FATAL, "another process runs as --instance %s",
+                        s->config->runner->instance);
+        break;
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_INVALID_SESSION_TIMEOUT:
+    case RD_KAFKA_RESP_ERR_INCONSISTENT_GROUP_PROTOCOL:
+        tw_session_fail(s, TW_FATAL, "%s", rd_kafka_message_errstr(event));
+        break;
+    case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET: /* the next restore says what was lost */
+        tw_session_commit(s, true);
+        tw_session_fail(s, TW_RETRY, "the input no longer holds the offset to read");
+        break;
+    default:
+        if (fatal)
+            tw_session_fail(s, TW_RETRY, "%s", reason);
+        else
+            tw_complain(&s->kafka->outage, "%s", rd_kafka_message_errstr(event));
+    }
+}
+
+static void take(struct tw_session *s, const rd_kafka_message_t *message)
+{
+    if (message->err) {
+        take_consumer_error(s, message);
+        return;
+    }
+    const struct tw_stage *stage = s->config->stage;
+    bool is_side = stage->side_input && strcmp(rd_kafka_topic_name(message->rkt),
+                                               tw_kafka_topic(s->kafka, stage->side_input)) == 0;
+    TW_VEC_EACH (p, &s->partitions)
+        if ((*p)->number == message->partition && ((*p)->topic == stage->side_input) == is_side &&
+            message->offset >= (*p)->next)
+            process(s, *p, message);
+}
+
+static void let_the_world_in(struct tw_session *s)
+{
+    const struct tw_stage *stage = s->config->stage;
+    bool changed = stage->refresh && stage->refresh(s->config->self);
+    TW_VEC_EACH (owned, &s->partitions) {
+        struct tw_partition *p = *owned;
+        p->must_revisit |= changed;
+        if (p->must_revisit && p->next >= p->committed && stage->revisit) {
+            p->must_revisit = false;
+            p->must_checkpoint |= p->fold.active.len > 0;
+            tw_fold_revisit(&p->fold);
+        }
+    }
+}
+
+static void publish_metrics(struct tw_session *s)
+{
+    const struct tw_stage *stage = s->config->stage;
+    size_t held_bytes = 0;
+    size_t keys = 0;
+    int64_t lag = 0;
+    TW_VEC_EACH (owned, &s->partitions) {
+        const struct tw_partition *p = *owned;
+        int64_t low;
+        int64_t high = 0;
+        rd_kafka_get_watermark_offsets(s->consumer.client, tw_kafka_topic(s->kafka, p->topic),
+                                       p->number, &low, &high);
+        lag += TW_MAX(high - p->next, 0);
+        held_bytes += p->fold.held_bytes;
+        keys += p->fold.active.len;
+    }
+
+    struct tw_metrics page = {.stage = stage->name};
+    tw_statistics_write(s->statistics, &page);
+    tw_metrics_gauge(&page, "lag_offsets",
+                     "Offsets of the owned partitions that are not processed yet.", (double)lag);
+    tw_metrics_gauge(&page, "partitions", "Input partitions owned.", (double)s->partitions.len);
+    tw_metrics_gauge(&page, "state_keys", "Keys with state, without the stubs of ended ones.",
+                     (double)keys);
+    tw_metrics_gauge(&page, "state_bytes", "Memory held by state.", (double)held_bytes);
+    tw_metrics_gauge(&page, "state_budget_bytes",
+                     "The most state that is held before keys are evicted.",
+                     (double)state_budget_bytes(s));
+    if (stage->metrics)
+        stage->metrics(s->config->self, &page);
+    tw_service_publish(s->service, &page);
+}
+
+static void work(struct tw_session *s)
+{
+    int64_t deadline_us = 0;
+    while (s->status == TW_OK && !tw_should_stop()) {
+        int64_t left_us = deadline_us - tw_clock_monotonic_us();
+        rd_kafka_message_t *message =
+            left_us > 0 ? tw_consumer_poll(&s->consumer, (int)(left_us / 1000) + 1) : NULL;
+        if (message) {
+            if (s->status == TW_OK)
+                take(s, message);
+            rd_kafka_message_destroy(message);
+        } else if (left_us <= 0) {
+            tw_session_commit(s, false);
+            deadline_us = tw_clock_monotonic_us() + s->config->runner->commit_interval_us;
+            rd_kafka_poll(s->producer.client, 0);
+            rd_kafka_poll(s->kafka->scout, 0);
+            let_the_world_in(s);
+            tw_service_set_ready(s->service, s->assigned);
+            if (tw_service_wants_metrics(s->service))
+                publish_metrics(s);
+        }
+    }
+}
+
+static enum tw_status run_session(struct tw_session s, const char *transactional_id,
+                                  struct tw_error *err)
+{
+    s.kafka->group_member = &s;
+    tw_session_open_producer(&s, transactional_id);
+    if (s.status == TW_OK)
+        join_group(&s);
+    work(&s);
+    tw_service_set_ready(s.service, false);
+    tw_session_commit(&s, true);
+
+    enum tw_status status = s.status;
+    *err = s.failure;
+    tw_session_fail(&s, TW_RETRY, "closed"); /* so that closing commits and restores nothing */
+    tw_session_close_producer(&s);
+    tw_consumer_close(&s.consumer);
+    drop_partitions(&s);
+    tw_arena_free(&s.scratch);
+    s.kafka->group_member = NULL;
+    return status;
+}
+
+static enum tw_status await_topics(struct tw_session *s, struct tw_error *err)
+{
+    const struct tw_stage *stage = s->config->stage;
+    const char *needed[] = {tw_kafka_topic(s->kafka, stage->input), s->state_topic,
+                            stage->side_input ? tw_kafka_topic(s->kafka, stage->side_input) : NULL};
+    int32_t count;
+    for (size_t i = 0; i < TW_LEN(needed); i++)
+        if (needed[i] && tw_kafka_partition_count(s->kafka, needed[i], &count, err) != TW_OK)
+            return TW_FATAL;
+    return TW_OK;
+}
+
+static const char *choose_transactional_id(const struct tw_session *s)
+{
+    const char *instance = s->config->runner->instance;
+    if (instance)
+        return tw_kafka_name(s->kafka, "%s.%s", s->outlet.stage, instance);
+    uint64_t random = 0;
+    getentropy(&random, sizeof random);
+    return tw_kafka_name(s->kafka, "%s.%016" PRIx64, s->outlet.stage, random);
+}
+
+static enum tw_status run_sessions(const struct tw_runner_config *config,
+                                   struct tw_service *service, struct tw_kafka *kafka,
+                                   struct tw_error *err)
+{
+    struct tw_wire wire = {.kafka = kafka};
+    struct tw_statistics statistics = {0};
+    struct tw_session fresh = {
+        .outlet = {.emit = tw_session_emit, .wanted = ~0U, .stage = config->stage->name},
+        .config = config,
+        .service = service,
+        .kafka = kafka,
+        .wire = &wire,
+        .statistics = &statistics,
+        .state_topic = tw_kafka_name(kafka, "state.%s", config->stage->name),
+    };
+    const char *transactional_id = choose_transactional_id(&fresh);
+    enum tw_status status = await_topics(&fresh, err);
+    while (status != TW_FATAL && !tw_should_stop()) {
+        status = run_session(fresh, transactional_id, err);
+        if (status == TW_RETRY && !tw_should_stop()) {
+            tw_statistics_abort(&statistics);
+            tw_log(TW_LOG_WARNING, "going back to the last commit: %s", err->text);
+            tw_wait_unless_stopped(PAUSE_BETWEEN_SESSIONS_US);
+        }
+    }
+    tw_statistics_free(&statistics);
+    tw_wire_free(&wire);
+    return status;
+}
+
+enum tw_status tw_run_on_kafka(const struct tw_runner_config *config, struct tw_error *err)
+{
+    const struct tw_stage *stage = config->stage;
+    struct tw_service *service = tw_service_start(stage->name, config->service, err);
+    if (!service)
+        return TW_FATAL;
+
+    enum tw_status status = stage->start ? stage->start(config->self, err) : TW_OK;
+    struct tw_kafka *kafka =
+        status == TW_OK ? tw_kafka_connect(config->kafka, config->service->memory_bytes, true, err)
+                        : NULL;
+    status = kafka ? run_sessions(config, service, kafka, err) : TW_FATAL;
+    tw_kafka_close(kafka);
+    if (stage->stop)
+        stage->stop(config->self);
+    tw_service_stop(service);
+
+    if (!tw_should_stop())
+        return status;
+    tw_log(TW_LOG_INFO, "stopped");
+    return TW_OK;
+}

@@ -1,0 +1,216 @@
+/* The writing side of a session: outputs, checkpoints and offsets, all in one transaction. */
+#include "base/clock.h"
+#include "core/kafka/session.h"
+
+#define CALL_TIMEOUT_MS 5000
+#define ABORT_TIMEOUT_MS 2000
+
+void tw_session_fail(struct tw_session *s, enum tw_status status, const char *format, ...)
+{
+    if (s->status != TW_OK)
+        return;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(s->failure.text, sizeof s->failure.text, format, args);
+    va_end(args);
+    s->status = status;
+}
+
+static bool is_fenced(rd_kafka_resp_err_t code)
+{
+    return code == RD_KAFKA_RESP_ERR__FENCED || code == RD_KAFKA_RESP_ERR_PRODUCER_FENCED;
+}
+
+static bool never_heals(rd_kafka_resp_err_t code)
+{
+    switch (code) {
+    case RD_KAFKA_RESP_ERR_NO_ERROR: /* not Kafka's doing: the registry's, say */
+    case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
+    case RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE:
+    case RD_KAFKA_RESP_ERR_INVALID_RECORD:
+    case RD_KAFKA_RESP_ERR_INVALID_TRANSACTION_TIMEOUT:
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID:
+    case RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE:
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* The broker fences a producer whose transaction has timed out, and one whose id another process
+ * has taken. Only the first may come back: the second would fence its rival in turn, for ever. */
+static void fail_with(struct tw_session *s, rd_kafka_resp_err_t code, const char *text)
+{
+    char unused[1];
+    bool timed_out = s->begun_us &&
+                     tw_clock_monotonic_us() - s->begun_us >= s->config->runner->session_timeout_us;
+    bool fenced = is_fenced(code) ||
+                  is_fenced(rd_kafka_fatal_error(s->producer.client, unused, sizeof unused));
+    if (fenced && !timed_out && s->config->runner->instance)
+        tw_session_fail(s, TW_FATAL, "another process runs as --instance %s: %s",
+                        s->config->runner->instance, text);
+    else if (s->producer.failure && never_heals(s->producer.failure))
+        tw_session_fail(s, TW_FATAL, "%s", s->producer.failure_text.text);
+    else
+        tw_session_fail(s, never_heals(code) ? TW_FATAL : TW_RETRY, "%s", text);
+}
+
+static void check_sending(struct tw_session *s, enum tw_status status, const struct tw_error *err)
+{
+    if (status != TW_OK)
+        fail_with(s, s->producer.failure, err->text);
+}
+
+/* Judges the outcome of a transactional call, and frees it. True if the call is to be repeated. */
+static bool must_repeat(struct tw_session *s, rd_kafka_error_t *error)
+{
+    if (!error)
+        return false;
+    bool repeat = !rd_kafka_error_txn_requires_abort(error) && rd_kafka_error_is_retriable(error) &&
+                  !tw_should_stop();
+    rd_kafka_poll(s->producer.client, 0);
+    if (repeat)
+        tw_complain(&s->kafka->outage, "waiting for Kafka: %s", rd_kafka_error_string(error));
+    else
+        fail_with(s, rd_kafka_error_code(error), rd_kafka_error_string(error));
+    rd_kafka_error_destroy(error);
+    return repeat;
+}
+
+void tw_session_open_producer(struct tw_session *s, const char *transactional_id)
+{
+    struct tw_error err;
+    if (tw_producer_open(&s->producer, s->wire, transactional_id,
+                         s->config->runner->session_timeout_us, &err) != TW_OK) {
+        tw_session_fail(s, TW_FATAL, "%s", err.text);
+        return;
+    }
+    /* This also aborts whatever the last session with this id left open. */
+    while (must_repeat(s, rd_kafka_init_transactions(s->producer.client, CALL_TIMEOUT_MS)))
+        ;
+}
+
+bool tw_session_begin(struct tw_session *s)
+{
+    if (s->status == TW_OK && !s->begun_us) {
+        s->begun_us = tw_clock_monotonic_us();
+        while (must_repeat(s, rd_kafka_begin_transaction(s->producer.client)))
+            ;
+    }
+    return s->status == TW_OK;
+}
+
+void tw_session_emit(struct tw_outlet *outlet, enum tw_topic topic, struct tw_str key,
+                     const void *record)
+{
+    struct tw_session *s = (struct tw_session *)outlet;
+    if (s->muted || !tw_session_begin(s))
+        return;
+    struct tw_error err;
+    enum tw_status status = tw_producer_send(&s->producer, topic, key, record, NULL, &err);
+    if (status == TW_OK) {
+        tw_statistics_note_output(s->statistics, topic, record, s->producer.message.len);
+    } else if (status == TW_BAD_RECORD && topic != TW_TOPIC_DEAD) {
+        struct tw_context ctx = {
+            .key = key, .now_us = tw_topic_observed_at(topic, record), .outlet = outlet};
+        tw_emit_dead_letter(&ctx, tw_arena_copy(&s->scratch, tw_buf_str(&s->producer.message)),
+                            tw_str_of(err.text));
+    } else {
+        check_sending(s, status, &err);
+    }
+}
+
+void tw_session_announce(struct tw_session *s, const struct tw_type *type)
+{
+    struct tw_error err;
+    if (tw_session_begin(s))
+        check_sending(s, tw_producer_announce(&s->producer, type, &err), &err);
+}
+
+void tw_session_store(struct tw_session *s, const struct tw_partition *p, struct tw_str key,
+                      const struct tw_type *type, const void *record)
+{
+    struct tw_error err;
+    struct tw_buf value = {0};
+    if (record) {
+        tw_session_announce(s, type);
+        tw_wire_frame(&value, type, record);
+    }
+    if (tw_session_begin(s))
+        check_sending(s,
+                      tw_producer_send_bytes(&s->producer, s->state_topic, p->number, key,
+                                             tw_buf_str(&value), &err),
+                      &err);
+    tw_buf_free(&value);
+}
+
+/* The consumer's position also steps over transaction markers, which would else be lag for ever. */
+static rd_kafka_topic_partition_list_t *offsets_to_commit(struct tw_session *s, bool *moved)
+{
+    rd_kafka_topic_partition_list_t *offsets =
+        rd_kafka_topic_partition_list_new((int)s->partitions.len);
+    TW_VEC_EACH (p, &s->partitions)
+        rd_kafka_topic_partition_list_add(offsets, tw_kafka_topic(s->kafka, (*p)->topic),
+                                          (*p)->number);
+    if (!s->holding_message)
+        rd_kafka_position(s->consumer.client, offsets);
+
+    for (size_t i = 0; i < s->partitions.len; i++) {
+        struct tw_partition *p = s->partitions.items[i];
+        p->next = TW_MAX(p->next, offsets->elems[i].offset);
+        *moved |= p->next > p->committed;
+        p->committed = TW_MAX(p->next, p->committed);
+        offsets->elems[i].offset = p->committed;
+        offsets->elems[i].err = RD_KAFKA_RESP_ERR_NO_ERROR;
+    }
+    return offsets;
+}
+
+/* Offsets go with every transaction, even if they have not moved: the group refuses those of a
+ * former owner, and with them its outputs and checkpoints. */
+static void send_and_commit(struct tw_session *s, const rd_kafka_topic_partition_list_t *offsets)
+{
+    int64_t start_us = tw_clock_monotonic_us();
+    rd_kafka_consumer_group_metadata_t *group =
+        rd_kafka_consumer_group_metadata(s->consumer.client);
+    while (must_repeat(
+        s, rd_kafka_send_offsets_to_transaction(s->producer.client, offsets, group, -1)))
+        ;
+    rd_kafka_consumer_group_metadata_destroy(group);
+    while (s->status == TW_OK &&
+           must_repeat(s, rd_kafka_commit_transaction(s->producer.client, -1)))
+        ;
+    if (s->status != TW_OK)
+        return;
+    s->begun_us = 0;
+    tw_kafka_is_well(s->kafka);
+    tw_statistics_commit(s->statistics, tw_clock_monotonic_us() - start_us);
+}
+
+void tw_session_commit(struct tw_session *s, bool last)
+{
+    if (s->status != TW_OK)
+        return;
+    bool moved = false;
+    rd_kafka_topic_partition_list_t *offsets = offsets_to_commit(s, &moved);
+    TW_VEC_EACH (p, &s->partitions)
+        if (tw_checkpoint_is_due(s, *p, last))
+            tw_checkpoint_write(s, *p);
+    if ((moved || s->begun_us) && tw_session_begin(s))
+        send_and_commit(s, offsets);
+    tw_partitions_free(offsets);
+}
+
+/* Readers would wait behind an open transaction until it timed out. */
+void tw_session_close_producer(struct tw_session *s)
+{
+    rd_kafka_error_t *error =
+        s->begun_us ? rd_kafka_abort_transaction(s->producer.client, ABORT_TIMEOUT_MS) : NULL;
+    if (error)
+        rd_kafka_error_destroy(error);
+    tw_producer_close(&s->producer);
+}
