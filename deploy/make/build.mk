@@ -29,7 +29,8 @@ SOURCES := $(sort $(shell find stages -name '*.c' -not -path 'stages/cli/main/*'
 OBJECTS := $(call objects_of,$(SOURCES)) $(GENERATED:.c=.o)
 ARCHIVE := $(BUILD)/libtracewarden.a
 STAGES := $(shell grep -v '^\#define X' stages/cli/stages.h | grep -o 'X([a-z]*)' | tr -d 'X()')
-PROGRAMS := $(BUILD)/bin/tracewarden
+STAGE_PROGRAMS := $(addprefix $(BUILD)/bin/tracewarden-,$(STAGES))
+PROGRAMS := $(BUILD)/bin/tracewarden $(STAGE_PROGRAMS)
 
 .PHONY: all
 all: $(PROGRAMS)
@@ -53,6 +54,12 @@ $(ARCHIVE): $(OBJECTS)
 
 $(BUILD)/obj/stages/cli/main/tracewarden.o: | $(BUILD)/gen/stamp
 $(BUILD)/bin/tracewarden: $(BUILD)/obj/stages/cli/main/tracewarden.o $(ARCHIVE)
+	$(call say,LD) $(LINK) $^ $(LIBS) -o $@
+
+STAGE_MAINS := $(patsubst %,$(BUILD)/obj/stages/cli/main/stage-%.o,$(STAGES))
+$(STAGE_MAINS): $(BUILD)/obj/stages/cli/main/stage-%.o: stages/cli/main/stage.c | $(BUILD)/gen/stamp
+	$(call say,CC) $(COMPILE) -DTW_STAGE=$* -c $< -o $@
+$(STAGE_PROGRAMS): $(BUILD)/bin/tracewarden-%: $(BUILD)/obj/stages/cli/main/stage-%.o $(ARCHIVE)
 	$(call say,LD) $(LINK) $^ $(LIBS) -o $@
 
 -include $(shell find $(BUILD)/obj $(BUILD)/gen -name '*.d' 2>/dev/null)

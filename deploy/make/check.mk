@@ -20,6 +20,7 @@ $(TOOLS): $(BUILD)/tools/%: $(BUILD)/obj/tests/tools/%.o $(ARCHIVE)
 
 test:
 	@deploy/install-deps build test
+	@deploy/kafka/broker --fetch
 	@$(SUBMAKE) all tools $(BUILD)/unit-tests
 	@$(MAKE) --no-print-directory unit-test system-test
 

@@ -1,26 +1,38 @@
 #include "cli/commands.h"
 
+#include "cli/stage_command.h"
 #include "cli/stages.h"
 
 /* clang-format off */
 #define COMMANDS(X) \
-    X(run)
+    X(run) \
+    X(topics) \
+    X(status) \
+    X(tail)
 /* clang-format on */
 
 #define X(name) extern const struct tw_command tw_command_##name;
 COMMANDS(X)
 #undef X
 
-const struct tw_command *const tw_commands[] = {
-#define X(name) &tw_command_##name,
-    COMMANDS(X)
-#undef X
-        NULL,
-};
+#define STAGE(name) &tw_stage_##name,
+const struct tw_stage *const tw_analysis_stages[] = {TW_ANALYSIS_STAGES(STAGE) NULL};
+const struct tw_stage *const tw_all_stages[] = {TW_ANALYSIS_STAGES(STAGE) TW_SINK_STAGES(STAGE)
+                                                    NULL};
 
-const struct tw_stage *const tw_analysis_stages[] = {
-#define X(name) &tw_stage_##name,
-    TW_ANALYSIS_STAGES(X)
-#undef X
-        NULL,
-};
+#define COMMAND(name) &tw_command_##name,
+static const struct tw_command *const own_commands[] = {COMMANDS(COMMAND)};
+
+const struct tw_command *const *tw_commands(void)
+{
+    static struct tw_command of_stages[TW_LEN(tw_all_stages)];
+    static const struct tw_command *all[TW_LEN(own_commands) + TW_LEN(tw_all_stages)];
+    if (all[0])
+        return all;
+    memcpy(all, own_commands, sizeof own_commands);
+    for (size_t i = 0; tw_all_stages[i]; i++) {
+        of_stages[i] = tw_stage_command(tw_all_stages[i]);
+        all[TW_LEN(own_commands) + i] = &of_stages[i];
+    }
+    return all;
+}

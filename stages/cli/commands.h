@@ -3,5 +3,5 @@
 
 #include "cli/command.h"
 
-/* In the order of the help page; ends with NULL. */
-extern const struct tw_command *const tw_commands[];
+/* In the order of the help page, those of the stages last; ends with NULL. */
+const struct tw_command *const *tw_commands(void);

@@ -19,5 +19,6 @@ TW_ANALYSIS_STAGES(X)
 TW_SINK_STAGES(X)
 #undef X
 
-/* Ends with NULL. */
+/* Each ends with NULL. */
 extern const struct tw_stage *const tw_analysis_stages[];
+extern const struct tw_stage *const tw_all_stages[];

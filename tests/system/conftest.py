@@ -5,6 +5,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support.cli import SAMPLES  # noqa: E402
+from support.kafka import Broker, Pipeline  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -13,6 +14,23 @@ def samples():
     if not SAMPLES.is_dir():
         pytest.skip(f"no sample files at {SAMPLES}")
     return SAMPLES
+
+
+@pytest.fixture(scope="session")
+def brokers(tmp_path_factory):
+    """The address of real Apache Kafka: that in TRACEWARDEN_TEST_BROKERS, or one of our own."""
+    if given := os.environ.get("TRACEWARDEN_TEST_BROKERS"):
+        yield given
+        return
+    with Broker(tmp_path_factory.mktemp("kafka")) as broker:
+        yield broker.address
+
+
+@pytest.fixture
+def pipeline(brokers, tmp_path_factory):
+    """A set of topics of the test's own. No stage runs until the test starts it."""
+    with Pipeline(brokers, tmp_path_factory.mktemp("logs")) as made:
+        yield made
 
 
 @pytest.hookimpl(wrapper=True)

@@ -9,7 +9,7 @@ static void print_overview(FILE *out)
           "blame.\n\n"
           "Commands:\n",
           out);
-    for (const struct tw_command *const *command = tw_commands; *command; command++)
+    for (const struct tw_command *const *command = tw_commands(); *command; command++)
         fprintf(out, "  %-10s %s\n", (*command)->name, (*command)->summary);
     fputs("\nExamples:\n"
           "  tracewarden run PROF_000001_20260303091502120_ABCDEFGHIJKLMNOP\n"
@@ -37,7 +37,7 @@ int main(int argc, char **argv)
     }
 
     const char *name = argv[wants_help ? 2 : 1];
-    for (const struct tw_command *const *command = tw_commands; *command; command++)
+    for (const struct tw_command *const *command = tw_commands(); *command; command++)
         if (strcmp(name, (*command)->name) == 0)
             return tw_command_main(*command, wants_help ? (char *[]){"--help", NULL} : argv + 2);
     tw_log(TW_LOG_ERROR, "there is no command \"%s\"; see tracewarden --help", name);

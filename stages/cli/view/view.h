@@ -21,6 +21,10 @@ enum tw_layout { TW_LAYOUT_TEXT, TW_LAYOUT_JSON, TW_LAYOUT_CSV, TW_LAYOUT_FOLDED
 /* How to print one topic; NULL if it has no such layout. Every topic has JSON. */
 const struct tw_view *tw_view_of(enum tw_topic topic, enum tw_layout layout);
 
+/* The view that the flags --json, --csv and --folded ask for; JSON if none is set. */
+enum tw_status tw_view_choose(enum tw_topic topic, bool json, bool csv, bool folded,
+                              const struct tw_view **view, struct tw_error *err);
+
 /* The sections of the report for people, in order; ends with NULL. One that has nothing to say
  * prints nothing; any other ends with a blank line. */
 extern const struct tw_view *const tw_report_sections[];

@@ -36,6 +36,18 @@ const struct tw_view *tw_view_of(enum tw_topic topic, enum tw_layout layout)
     return layout == TW_LAYOUT_JSON ? &plain_json : NULL;
 }
 
+enum tw_status tw_view_choose(enum tw_topic topic, bool json, bool csv, bool folded,
+                              const struct tw_view **view, struct tw_error *err)
+{
+    if (json + csv + folded > 1)
+        return tw_fail(err, TW_FATAL, "choose one of --json, --csv and --folded");
+    *view = tw_view_of(topic, csv ? TW_LAYOUT_CSV : folded ? TW_LAYOUT_FOLDED : TW_LAYOUT_JSON);
+    if (!*view)
+        return tw_fail(err, TW_FATAL, "%s cannot be printed with --%s", tw_topics[topic].name,
+                       csv ? "csv" : "folded");
+    return TW_OK;
+}
+
 void tw_view_write(struct tw_buf *text, FILE *out)
 {
     if (text->len)

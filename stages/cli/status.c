@@ -1,0 +1,232 @@
+/* tracewarden status: the lag of each stage, the rate of each topic, and the open incidents. */
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/escape.h"
+#include "base/units.h"
+#include "cli/command.h"
+#include "cli/latest.h"
+#include "cli/stages.h"
+#include "cli/view/view.h"
+#include "core/avro/json.h"
+#include "core/kafka/wire.h"
+#include "schemas/incident.h"
+
+#define RATE_WINDOW_SECONDS 60
+
+struct options {
+    bool json;
+};
+
+static const struct tw_option_set option_set = {
+    "Status",
+    sizeof(struct options),
+    (const struct tw_option[]){
+        {"json", TW_OPT_FLAG, offsetof(struct options, json), NULL, "print one JSON object"},
+        {0},
+    },
+};
+
+struct survey {
+    struct tw_kafka *kafka;
+    bool json;
+    struct tw_buf out;
+    /* For each topic, the offsets of its partitions. */
+    rd_kafka_topic_partition_list_t *lows[TW_TOPIC_COUNT], *highs[TW_TOPIC_COUNT];
+};
+
+/* The offsets that lie above `from`, which is negative where there is none. */
+static uint64_t count_above(const struct survey *survey, enum tw_topic topic,
+                            const rd_kafka_topic_partition_list_t *from)
+{
+    uint64_t count = 0;
+    for (int i = 0; i < from->cnt; i++) {
+        int64_t start = TW_MAX(from->elems[i].offset, survey->lows[topic]->elems[i].offset);
+        count += (uint64_t)TW_MAX(survey->highs[topic]->elems[i].offset - start, 0);
+    }
+    return count;
+}
+
+static void start_item(struct survey *survey)
+{
+    if (survey->json && !tw_str_ends(tw_buf_str(&survey->out), "["))
+        tw_buf_add_char(&survey->out, ',');
+}
+
+static enum tw_status survey_topic(struct survey *survey, enum tw_topic topic, struct tw_error *err)
+{
+    struct tw_kafka *kafka = survey->kafka;
+    int64_t window_start_ms = (tw_clock_wall_us() - TW_SECONDS(RATE_WINDOW_SECONDS)) / 1000;
+    rd_kafka_topic_partition_list_t *partitions =
+        tw_kafka_partitions(kafka, tw_kafka_topic(kafka, topic), err);
+    rd_kafka_topic_partition_list_t *recent =
+        partitions ? tw_kafka_offsets_at(kafka, partitions, window_start_ms, err) : NULL;
+    survey->lows[topic] =
+        recent ? tw_kafka_offsets_at(kafka, partitions, RD_KAFKA_OFFSET_BEGINNING, err) : NULL;
+    survey->highs[topic] = survey->lows[topic]
+                               ? tw_kafka_offsets_at(kafka, partitions, RD_KAFKA_OFFSET_END, err)
+                               : NULL;
+
+    if (survey->highs[topic]) {
+        const char *name = tw_topics[topic].name;
+        uint64_t held = count_above(survey, topic, survey->lows[topic]);
+        double rate = (double)count_above(survey, topic, recent) / RATE_WINDOW_SECONDS;
+        start_item(survey);
+        if (survey->json)
+            tw_buf_printf(&survey->out,
+                          "{\"topic\":\"%s\",\"partitions\":%d,\"offsets\":%" PRIu64
+                          ",\"offsets_per_second\":%.3f}",
+                          name, recent->cnt, held, rate);
+        else
+            tw_buf_printf(&survey->out, "%-12s %10d %15s %12.1f\n", name, recent->cnt,
+                          tw_show_count(held).text, rate);
+    }
+    tw_partitions_free(partitions);
+    tw_partitions_free(recent);
+    return survey->highs[topic] ? TW_OK : TW_FATAL;
+}
+
+static enum tw_status survey_stage(struct survey *survey, const struct tw_stage *stage,
+                                   struct tw_error *err)
+{
+    struct tw_kafka *kafka = survey->kafka;
+    struct tw_consumer consumer;
+    enum tw_status status = tw_consumer_open(&consumer, kafka, tw_kafka_settings(kafka),
+                                             tw_kafka_name(kafka, "%s", stage->name), true, err);
+    const enum tw_topic inputs[] = {stage->input, stage->side_input};
+    uint64_t lag = 0;
+    bool has_run = false;
+    for (size_t i = 0; i < TW_LEN(inputs) && inputs[i] && status == TW_OK; i++) {
+        rd_kafka_topic_partition_list_t *committed =
+            tw_consumer_committed(&consumer, kafka, survey->highs[inputs[i]], err);
+        status = committed ? TW_OK : TW_FATAL;
+        lag += committed ? count_above(survey, inputs[i], committed) : 0;
+        has_run |= committed && committed->elems[0].offset >= 0;
+        tw_partitions_free(committed);
+    }
+    tw_consumer_close(&consumer);
+
+    start_item(survey);
+    if (survey->json)
+        tw_buf_printf(&survey->out, "{\"stage\":\"%s\",\"lag\":%" PRIu64 ",\"has_run\":%s}",
+                      stage->name, lag, has_run ? "true" : "false");
+    else
+        tw_buf_printf(&survey->out, "%-12s %10s%s\n", stage->name, tw_show_count(lag).text,
+                      has_run ? "" : "   has never run");
+    return status;
+}
+
+static enum tw_status read_incidents(struct tw_kafka *kafka, struct tw_latest *latest,
+                                     struct tw_error *err)
+{
+    struct tw_wire wire = {.kafka = kafka};
+    struct tw_arena arena = {0};
+    struct tw_scan *scan = tw_scan_open(
+        kafka, &(struct tw_scan_range){.topic = tw_kafka_topic(kafka, TW_TOPIC_INCIDENTS)}, err);
+    enum tw_status status = scan ? TW_RETRY : TW_FATAL;
+    for (void *record = NULL; status == TW_RETRY || (status == TW_OK && record);
+         tw_arena_reset(&arena)) {
+        status = tw_wire_next(&wire, scan, TW_TOPIC_INCIDENTS, &arena, &record, NULL, err);
+        const struct tw_incident *incident = record;
+        if (status == TW_OK && incident)
+            tw_latest_put(latest, incident->id, incident->revision, &tw_incident_type, incident);
+    }
+    tw_scan_close(scan);
+    tw_wire_free(&wire);
+    tw_arena_free(&arena);
+    return status;
+}
+
+static void show_incident(struct survey *survey, const struct tw_incident *incident)
+{
+    start_item(survey);
+    if (survey->json) {
+        tw_record_to_json(&tw_incident_type, incident, &survey->out);
+        return;
+    }
+    tw_escape_terminal(&survey->out, incident->id);
+    tw_buf_printf(&survey->out, "  %-8s ", tw_severity_names[incident->severity]);
+    tw_escape_terminal(&survey->out, incident->message);
+    tw_buf_add_char(&survey->out, '\n');
+}
+
+static enum tw_status survey_incidents(struct survey *survey, struct tw_error *err)
+{
+    struct tw_latest latest = {0};
+    struct tw_arena arena = {0};
+    size_t open = 0;
+    enum tw_status status = read_incidents(survey->kafka, &latest, err);
+    TW_MAP_EACH (entry, &latest.by_id) {
+        const struct tw_incident *incident = tw_latest_record(entry, &arena);
+        if (incident->state == TW_INCIDENT_STATE_OPEN) {
+            show_incident(survey, incident);
+            open++;
+        }
+        tw_arena_reset(&arena);
+    }
+    if (open == 0 && !survey->json)
+        tw_buf_add_text(&survey->out, "none\n");
+    tw_arena_free(&arena);
+    tw_latest_free(&latest);
+    return status;
+}
+
+static void start_section(struct survey *survey, const char *json, const char *text)
+{
+    tw_buf_add_text(&survey->out, survey->json ? json : text);
+}
+
+static enum tw_status survey_all(struct survey *survey, struct tw_error *err)
+{
+    start_section(survey, "{\"topics\":[",
+                  "TOPIC        PARTITIONS         OFFSETS   PER SECOND\n");
+    for (enum tw_topic topic = TW_TOPIC_RAW; topic < TW_TOPIC_COUNT; topic++)
+        if (survey_topic(survey, topic, err) != TW_OK)
+            return TW_FATAL;
+    start_section(survey, "],\"stages\":[", "\nSTAGE               LAG\n");
+    for (const struct tw_stage *const *stage = tw_all_stages; *stage; stage++)
+        if (survey_stage(survey, *stage, err) != TW_OK)
+            return TW_FATAL;
+    start_section(survey, "],\"incidents\":[", "\nOPEN INCIDENTS\n");
+    if (survey_incidents(survey, err) != TW_OK)
+        return TW_FATAL;
+    start_section(survey, "]}\n", "");
+    tw_view_write(&survey->out, stdout);
+    return TW_OK;
+}
+
+static void declare(const struct tw_command *command, struct tw_settings *settings)
+{
+    (void)command;
+    tw_settings_add(settings, &option_set);
+    tw_settings_add(settings, &tw_kafka_option_set);
+}
+
+static int run(const struct tw_command *command, struct tw_settings *settings, struct tw_error *err)
+{
+    (void)command;
+    const struct options *options = tw_settings_of(settings, &option_set);
+    struct survey survey = {
+        .kafka = tw_kafka_connect(tw_settings_of(settings, &tw_kafka_option_set), 0, false, err),
+        .json = options->json,
+    };
+    enum tw_status status = survey.kafka ? survey_all(&survey, err) : TW_FATAL;
+    for (size_t i = 0; i < TW_TOPIC_COUNT; i++) {
+        tw_partitions_free(survey.lows[i]);
+        tw_partitions_free(survey.highs[i]);
+    }
+    tw_buf_free(&survey.out);
+    tw_kafka_close(survey.kafka);
+    return status == TW_OK ? TW_EXIT_CLEAN : TW_EXIT_TROUBLE;
+}
+
+const struct tw_command tw_command_status = {
+    .name = "status",
+    .summary = "show the rate of each topic, the lag of each stage and the open incidents",
+    .details = "Rates are means over the last minute. Rates and lag count offsets, which messages "
+               "and transaction markers both take.",
+    .examples = "tracewarden status -b kafka:9092\n"
+                "tracewarden status --json | jq '.stages[] | select(.lag > 0)'",
+    .declare = declare,
+    .run = run,
+};

@@ -1,0 +1,134 @@
+/* tracewarden topics create. */
+#include "cli/topics.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "cli/command.h"
+#include "cli/stages.h"
+
+#define AT(field) offsetof(struct tw_topics_options, field)
+
+static const struct tw_option_set option_set = {
+    "Topics",
+    sizeof(struct tw_topics_options),
+    (const struct tw_option[]){
+        {"partitions", TW_OPT_COUNT, AT(partitions), "12",
+         "of each topic, and so the most processes of a stage that can share the work", .min = 1,
+         .max = 10000},
+        {"replicas", TW_OPT_COUNT, AT(replicas), NULL,
+         "copies of each partition; else the broker's default", .min = 1, .max = 100},
+        {"retention", TW_OPT_LIST, AT(retentions), NULL,
+         "how long a topic keeps its messages, as in raw=30d or findings=forever", "TOPIC=TIME"},
+        {0},
+    },
+};
+
+static enum tw_status read_retention(const char *setting, int64_t *retentions_us,
+                                     struct tw_error *err)
+{
+    struct tw_str time = tw_str_of(setting);
+    char *name = tw_str_dup(tw_eat_field(&time, '='));
+    enum tw_topic topic;
+    enum tw_status status = tw_topic_find(name, &topic, err);
+    free(name);
+    if (status != TW_OK)
+        return tw_fail(err, TW_FATAL, "--retention: %s", err->text);
+    retentions_us[topic] = -1;
+    if (!tw_str_is(time, "forever") && !tw_parse_duration(time, &retentions_us[topic]))
+        return tw_fail(err, TW_FATAL, "--retention %s: expected a duration such as 30d, or forever",
+                       setting);
+    return TW_OK;
+}
+
+enum tw_status tw_plan_topics(struct tw_kafka *kafka, const struct tw_topics_options *options,
+                              struct tw_topic_plans *plans, struct tw_error *err)
+{
+    int64_t retentions_us[TW_TOPIC_COUNT];
+    for (enum tw_topic topic = TW_TOPIC_RAW; topic < TW_TOPIC_COUNT; topic++)
+        retentions_us[topic] = TW_DAYS(tw_topics[topic].retention_days);
+    TW_VEC_EACH (setting, &options->retentions)
+        if (read_retention(*setting, retentions_us, err) != TW_OK)
+            return TW_FATAL;
+
+    struct tw_topic_plan plan = {.partitions = (int32_t)options->partitions,
+                                 .replicas = options->replicas ? (int32_t)options->replicas : -1};
+    for (enum tw_topic topic = TW_TOPIC_RAW; topic < TW_TOPIC_COUNT; topic++) {
+        plan.name = tw_kafka_topic(kafka, topic);
+        plan.retention_us = retentions_us[topic];
+        plan.broker_time = topic == TW_TOPIC_RAW;
+        TW_VEC_PUSH(plans, plan);
+    }
+    plan.compacted = true;
+    for (const struct tw_stage *const *stage = tw_all_stages; *stage; stage++) {
+        plan.name = tw_kafka_name(kafka, "state.%s", (*stage)->name);
+        TW_VEC_PUSH(plans, plan);
+    }
+    plan.name = tw_kafka_name(kafka, "schemas");
+    plan.partitions = 1;
+    TW_VEC_PUSH(plans, plan);
+    return TW_OK;
+}
+
+static enum tw_status create(struct tw_kafka *kafka, const struct tw_topic_plan *plan,
+                             struct tw_error *err)
+{
+    bool existed;
+    int32_t count = plan->partitions;
+    if (tw_admin_create_topic(kafka, plan, &existed, err) != TW_OK ||
+        (existed && tw_kafka_partition_count(kafka, plan->name, &count, err) != TW_OK))
+        return TW_FATAL;
+    if (count != plan->partitions)
+        return tw_fail(err, TW_FATAL,
+                       "%s exists with %d partitions, not %d: keys and checkpoints are placed by "
+                       "that number, so give --partitions %d, or another --prefix",
+                       plan->name, count, plan->partitions, count);
+
+    printf("%-24s ", plan->name);
+    if (existed)
+        puts("exists, and is left as it is");
+    else if (plan->compacted || plan->retention_us < 0)
+        puts(plan->compacted ? "created, compacted" : "created, kept for good");
+    else
+        printf("created, kept for %s\n", tw_show_duration(plan->retention_us).text);
+    return TW_OK;
+}
+
+static void declare(const struct tw_command *command, struct tw_settings *settings)
+{
+    (void)command;
+    tw_settings_add(settings, &option_set);
+    tw_settings_add(settings, &tw_kafka_option_set);
+}
+
+static int run(const struct tw_command *command, struct tw_settings *settings, struct tw_error *err)
+{
+    (void)command;
+    if (strcmp(settings->arguments.items[0], "create") != 0)
+        return tw_fail(err, TW_EXIT_TROUBLE, "topics knows only \"create\"");
+    struct tw_kafka *kafka =
+        tw_kafka_connect(tw_settings_of(settings, &tw_kafka_option_set), 0, false, err);
+    if (!kafka)
+        return TW_EXIT_TROUBLE;
+
+    struct tw_topic_plans plans = {0};
+    enum tw_status status =
+        tw_plan_topics(kafka, tw_settings_of(settings, &option_set), &plans, err);
+    for (size_t i = 0; i < plans.len && status == TW_OK; i++)
+        status = create(kafka, &plans.items[i], err);
+    TW_VEC_FREE(&plans);
+    tw_kafka_close(kafka);
+    return status == TW_OK ? TW_EXIT_CLEAN : TW_EXIT_TROUBLE;
+}
+
+const struct tw_command tw_command_topics = {
+    .name = "topics",
+    .arguments = "create",
+    .summary = "make the topics that do not exist yet",
+    .examples =
+        "tracewarden topics create -b kafka:9092\n"
+        "tracewarden topics create -b kafka:9092 --partitions 48 --replicas 3 --retention raw=30d",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .declare = declare,
+    .run = run,
+};

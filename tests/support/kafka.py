@@ -1,0 +1,252 @@
+"""Real Apache Kafka, the stages as processes, and a client that shares no code with them."""
+
+import io
+import json
+import logging
+import re
+import uuid
+
+import fastavro
+from confluent_kafka import (
+    Consumer,
+    ConsumerGroupTopicPartitions,
+    KafkaError,
+    KafkaException,
+    Producer,
+    TopicPartition,
+)
+from confluent_kafka.admin import AdminClient, OffsetSpec
+
+from support.cli import BUILD, ROOT, TRACEWARDEN, json_lines, tracewarden
+from support.process import Process, free_port, http_get, wait_for
+
+INPUTS = {
+    "decode": ["raw"],
+    "loss": ["pmu"],
+    "sanitize": ["access"],
+    "resolve": ["stacks", "unresolved"],
+    "classify": ["codes"],
+    "link": ["links"],
+    "triage": ["findings", "evidence"],
+    "alert": ["incidents"],
+}
+ANALYSIS_STAGES = [stage for stage in INPUTS if stage != "alert"]
+QUIET = {"logger": logging.getLogger("librdkafka"), "log_level": 0}
+
+
+def schema(name):
+    """The self-contained form of schemas/NAME.avsc."""
+    return json.loads((BUILD / "gen" / "schemas" / f"{name}.avsc").read_text())
+
+
+def fingerprint(definition):
+    """The eight bytes that follow C3 01."""
+    canonical = fastavro.schema.to_parsing_canonical_form(definition)
+    return bytes.fromhex(fastavro.schema.fingerprint(canonical, "CRC-64-AVRO"))
+
+
+def framed(definition, record):
+    body = io.BytesIO()
+    fastavro.schemaless_writer(body, fastavro.parse_schema(definition), record)
+    return b"\xc3\x01" + fingerprint(definition) + body.getvalue()
+
+
+class Broker(Process):
+    """One node. `settings` replace the defaults of deploy/kafka/broker."""
+
+    def __init__(self, folder, *settings, port=None, controller_port=None):
+        port = port or free_port()
+        self.address = f"127.0.0.1:{port}"
+        folder.mkdir(exist_ok=True)
+        script = ROOT / "deploy" / "kafka" / "broker"
+        command = [script, folder, port, controller_port or free_port(), *settings]
+        super().__init__(command, folder / "broker.log")
+
+    def await_ready(self):
+        admin = AdminClient({"bootstrap.servers": self.address, **QUIET})
+
+        def answers():
+            assert self.running, self.log
+            try:
+                brokers = admin.list_topics(timeout=1).brokers.values()
+            except KafkaException:
+                return False
+            return self.address in (f"{broker.host}:{broker.port}" for broker in brokers)
+
+        wait_for(answers, "the broker", timeout=300)
+
+    def __enter__(self):
+        try:
+            self.await_ready()
+        except BaseException:
+            self.kill()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+
+class Stage(Process):
+    """A process that serves /metrics."""
+
+    def __init__(self, command, log_path, env=None):
+        self.address = f"127.0.0.1:{free_port()}"
+        super().__init__([*command, "--listen", self.address], log_path, env)
+
+    def await_ready(self):
+        def ready():
+            assert self.running, self.log
+            return http_get(self.address, "/readyz")[0] == 200
+
+        wait_for(ready, f"{self.command[0]} to be ready")
+        return self
+
+    def metric(self, name):
+        """The sum of the samples of tracewarden_NAME."""
+        page = http_get(self.address, "/metrics")[1]
+        return sum(map(float, re.findall(rf"^tracewarden_{name}\{{.*\}} (\S+)$", page, re.M)))
+
+
+class Pipeline:
+    """Topics under a prefix of their own, and the processes that work on them."""
+
+    def __init__(self, brokers, log_folder, partitions=2, replicas=1):
+        self.brokers = brokers
+        self.log_folder = log_folder
+        self.partitions = partitions
+        self.prefix = f"t{uuid.uuid4().hex[:8]}."
+        self.options = ["-b", brokers, "--prefix", self.prefix]
+        self.processes = []
+        self.started = set()
+        self.client_settings = {"bootstrap.servers": brokers, **QUIET}
+        self.admin = AdminClient(self.client_settings)
+        self.must("topics", "create", "--partitions", partitions, "--replicas", replicas)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self.processes:
+            process.kill()
+            print(f"--- {' '.join(process.command)}\n{process.log[-4000:]}")
+        ours = [t for t in self.admin.list_topics(timeout=60).topics if t.startswith(self.prefix)]
+        for deletion in self.admin.delete_topics(ours).values():
+            deletion.exception()
+
+    def run(self, command, *args, **options):
+        """A command of ours against these topics."""
+        return tracewarden(command, *self.options, *args, **options)
+
+    def must(self, command, *args, **options):
+        done = self.run(command, *args, **options)
+        assert done.returncode == 0, done.stderr
+        return done
+
+    def ship(self, *args, **options):
+        return self.must("ship", *args, **options)
+
+    def spawn(self, program, *args, env=None):
+        """Any service of ours, with these topics: spawn([TRACEWARDEN, "ship"], "--follow", ...)."""
+        log_path = self.log_folder / f"{self.prefix}{len(self.processes)}.log"
+        self.processes.append(Stage([*program, *self.options, *args], log_path, env))
+        return self.processes[-1]
+
+    def start(self, stage, *args, env=None):
+        self.started.add(stage)
+        return self.spawn([f"{TRACEWARDEN}-{stage}"], *args, env=env)
+
+    def end_offsets(self, topic):
+        asked = {
+            TopicPartition(self.prefix + topic, n): OffsetSpec.latest()
+            for n in range(1 if topic == "schemas" else self.partitions)
+        }
+        answers = self.admin.list_offsets(asked, request_timeout=30)
+        return {where.partition: answer.result().offset for where, answer in answers.items()}
+
+    def lag(self, stage):
+        """By topic and partition: the end, and how far the group's committed offset is from it."""
+        request = ConsumerGroupTopicPartitions(self.prefix + stage)
+        [answer] = self.admin.list_consumer_group_offsets([request], request_timeout=30).values()
+        committed = {(p.topic, p.partition): p.offset for p in answer.result().topic_partitions}
+        return {
+            (topic, n): (end, end - max(committed.get((self.prefix + topic, n), 0), 0))
+            for topic in INPUTS[stage]
+            for n, end in self.end_offsets(topic).items()
+        }
+
+    def drain(self, timeout=120, between_polls=None):
+        """Waits until every stage that was started has committed all of its input."""
+        seen = []
+
+        def idle():
+            if between_polls:
+                between_polls()
+            try:
+                lags = {k: v for stage in self.started for k, v in self.lag(stage).items()}
+            except KafkaException:
+                return False
+            seen.append(lags)
+            return seen[-2:-1] == [lags] and not any(behind for _, behind in lags.values())
+
+        try:
+            wait_for(idle, "the stages to drain", timeout)
+        except AssertionError as error:
+            raise AssertionError(f"{error}; (end, lag): {seen[-1:]}") from None
+
+    def tail(self, topic, *args):
+        """The topic's events, as our own `tail` prints them."""
+        return json_lines(self.must("tail", topic, "--json", "--until-end", *args).stdout)
+
+    def messages(self, topic):
+        """The committed messages, read by the independent client."""
+        ends = {n: end for n, end in self.end_offsets(topic).items() if end}
+        extra = {"enable.partition.eof": True, "fetch.wait.max.ms": 10, "group.id": "test"}
+        extra |= {"enable.auto.commit": False, "auto.offset.reset": "earliest"}
+        consumer = Consumer(self.client_settings | extra)
+        consumer.assign([TopicPartition(self.prefix + topic, n, -2) for n in ends])
+        found = []
+        while ends:
+            message = consumer.poll(60)
+            assert message is not None, f"{topic} stalled"
+            error, partition = message.error(), message.partition()
+            at_end = error and error.code() == KafkaError._PARTITION_EOF
+            if not error:
+                found.append(message)
+            elif at_end and message.offset() >= ends.get(partition, 0):
+                ends.pop(partition, None)
+        consumer.close()
+        return found
+
+    def records(self, topic):
+        """Those messages as fastavro decodes them, knowing only what the topics say."""
+        published = (json.loads(message.value()) for message in self.messages("schemas"))
+        writers = {fingerprint(s): fastavro.parse_schema(s) for s in published}
+        return [
+            fastavro.schemaless_reader(io.BytesIO(value[10:]), writers[value[2:10]])
+            for value in (message.value() for message in self.messages(topic))
+        ]
+
+    def produce(self, topic, messages, **options):
+        """Writes (key, value) pairs with the independent client."""
+        settings = {"partitioner": "murmur2_random", "message.max.bytes": 20_000_000}
+        producer = Producer(self.client_settings | settings)
+        failures = []
+        for key, value in messages:
+            producer.produce(
+                self.prefix + topic,
+                value,
+                key,
+                on_delivery=lambda error, _: failures.append(error),
+                **options,
+            )
+        assert producer.flush(60) == 0 and not any(failures), failures
+
+
+def last_revisions(records):
+    """Of findings or incidents."""
+    latest = {}
+    for record in records:
+        if record["revision"] >= latest.get(record["id"], record)["revision"]:
+            latest[record["id"]] = record
+    return list(latest.values())

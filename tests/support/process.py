@@ -1,0 +1,82 @@
+"""Processes that a test starts and must not leave behind."""
+
+import signal
+import socket
+import subprocess
+import time
+import urllib.error
+import urllib.request
+
+from support.cli import environment
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, what, timeout=120):
+    """Polls until the condition gives something true, and returns that."""
+    deadline = time.monotonic() + timeout
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+        time.sleep(0.05)
+    return result
+
+
+def http_get(address, path):
+    """Status and body; status 0 if nothing listens."""
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        with opener.open(f"http://{address}{path}", timeout=10) as reply:
+            return reply.status, reply.read().decode()
+    except urllib.error.HTTPError as error:
+        return error.code, error.read().decode()
+    except OSError:
+        return 0, ""
+
+
+class Process:
+    """A program in the background, with its output appended to a log."""
+
+    def __init__(self, command, log_path, env=None):
+        self.command = [str(word) for word in command]
+        self.log_path = log_path
+        self.env = environment(**(env or {}))
+        self.start()
+
+    def start(self):
+        with open(self.log_path, "ab") as log:
+            self.child = subprocess.Popen(
+                self.command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=self.env
+            )
+
+    @property
+    def log(self):
+        return self.log_path.read_text(errors="replace")
+
+    @property
+    def running(self):
+        return self.child.poll() is None
+
+    def wait(self):
+        return self.child.wait(timeout=120)
+
+    def kill(self):
+        self.child.kill()
+        self.wait()
+
+    def stop(self):
+        """Sends SIGTERM, and gives the exit status."""
+        self.child.send_signal(signal.SIGTERM)
+        return self.wait()
+
+    def peak_mib(self):
+        with open(f"/proc/{self.child.pid}/status") as status:
+            return next(int(line.split()[1]) for line in status if "VmHWM" in line) / 1024
+
+    def cpu_seconds(self):
+        with open(f"/proc/{self.child.pid}/stat") as stat:
+            fields = stat.read().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / 100
