@@ -1,6 +1,7 @@
 /* tracewarden run: the whole pipeline in one process, on files. */
 #include "base/clock.h"
 #include "cli/analysis.h"
+#include "cli/inputs.h"
 #include "cli/progress.h"
 #include "ship/capture.h"
 
@@ -12,11 +13,9 @@ static void declare(const struct tw_command *command, struct tw_settings *settin
 }
 
 static enum tw_status feed_inputs(struct tw_analysis *analysis, const struct tw_inputs *inputs,
-                                  const struct tw_input_options *options, struct tw_error *err)
+                                  uint64_t total_bytes, const struct tw_input_options *options,
+                                  struct tw_error *err)
 {
-    uint64_t total_bytes = 0;
-    TW_VEC_EACH (input, inputs)
-        total_bytes += input->size_bytes;
     struct tw_progress progress = tw_progress_start(total_bytes, true);
 
     /* One time for all, so that results do not depend on how long the run takes. */
@@ -39,17 +38,16 @@ static enum tw_status feed_inputs(struct tw_analysis *analysis, const struct tw_
 static int run(const struct tw_command *command, struct tw_settings *settings, struct tw_error *err)
 {
     (void)command;
-    const struct tw_input_options *options = tw_settings_of(settings, &tw_input_option_set);
-    if (tw_input_options_check(options, err) != TW_OK)
+    const struct tw_input_options *options = tw_checked_input_options(settings, err);
+    if (!options)
         return TW_EXIT_TROUBLE;
     struct tw_analysis *analysis = tw_analysis_start(settings, err);
     if (!analysis)
         return TW_EXIT_TROUBLE;
 
     struct tw_inputs inputs = {0};
-    TW_VEC_EACH (path, &settings->arguments)
-        tw_inputs_find(&inputs, *path, options);
-    int status = feed_inputs(analysis, &inputs, options, err) == TW_OK
+    uint64_t total_bytes = tw_find_named_inputs(settings, &inputs);
+    int status = feed_inputs(analysis, &inputs, total_bytes, options, err) == TW_OK
                      ? tw_analysis_finish(analysis, err)
                      : TW_EXIT_TROUBLE;
     tw_inputs_free(&inputs);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "ship/reader.h"
+#include "ship/redactor.h"
 #include "ship/stream.h"
 
 /* So a file of up to twice this is told from any other by its whole content. */
@@ -15,6 +16,7 @@ struct file {
     struct tw_buf bytes;
     uint64_t offset;
     bool ended;
+    struct tw_redactor redactor;
     struct tw_error problem;
 };
 
@@ -26,15 +28,17 @@ static bool file_claims(const char *path, const struct stat *info)
 
 static void *file_open(const char *path, bool follow, struct tw_buf *identity)
 {
-    (void)follow;
     struct file *file = TW_NEW(struct file);
-    int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO)
+                                    : open(path, O_RDONLY | O_CLOEXEC | (follow ? O_NONBLOCK : 0));
     struct stat info;
     if (fd < 0 || fstat(fd, &info) != 0) {
         tw_error_set(&file->problem, "cannot be opened: %s", strerror(errno));
         return file;
     }
     file->stream = tw_stream_open(fd);
+    if (follow)
+        tw_stream_never_wait(file->stream);
     /* The files of /proc have no size, and are as unrepeatable as a pipe. */
     char probe;
     if (S_ISREG(info.st_mode) && (info.st_size > 0 || pread(fd, &probe, 1, 0) == 0)) {
@@ -53,9 +57,14 @@ static enum tw_reading file_next(void *reader, size_t chunk_bytes, struct tw_raw
     if (file->ended)
         return TW_READ_END;
     file->bytes.len = 0;
-    bool failed = !file->stream ||
-                  tw_stream_read(file->stream, &file->bytes, chunk_bytes, &file->problem) != TW_OK;
+    enum tw_status status =
+        file->stream ? tw_stream_read(file->stream, &file->bytes, chunk_bytes, &file->problem)
+                     : TW_BAD_RECORD;
+    if (status == TW_RETRY && file->bytes.len == 0)
+        return TW_READ_NOTHING_YET;
+    bool failed = status == TW_BAD_RECORD;
     file->ended = failed || file->bytes.len == 0;
+    tw_redact(&file->redactor, file->bytes.data, file->bytes.len);
 
     chunk->offset = file->offset;
     chunk->bytes = tw_buf_str(&file->bytes);

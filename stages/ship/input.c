@@ -1,7 +1,9 @@
 #include "ship/input.h"
 
+#include <fnmatch.h>
 #include <fts.h>
 
+#include "base/clock.h"
 #include "ship/origin.h"
 
 #define AT(field) offsetof(struct tw_input_options, field)
@@ -20,6 +22,12 @@ const struct tw_option_set tw_input_option_set = {
          "take node, job, cluster and labels from the start of the path below PATH, as in "
          "{node}/{job} or slurm-{job}.out; the first pattern that fits is used",
          "PATTERN"},
+        {"include", TW_OPT_LIST, AT(includes), NULL,
+         "read only captures whose name fits one of these, as in '*.log'; a pattern with a slash "
+         "is for the path below PATH",
+         "PATTERN"},
+        {"exclude", TW_OPT_LIST, AT(excludes), NULL,
+         "pass over the files and directories that fit, even if they are included", "PATTERN"},
         {"format", TW_OPT_TEXT, AT(format), NULL,
          "the format of files, where content does not tell", "NAME"},
         {"chunk-size", TW_OPT_SIZE, AT(chunk_bytes), "128KiB",
@@ -57,6 +65,26 @@ static struct tw_input *add(struct tw_inputs *inputs, const char *path, size_t r
     return input;
 }
 
+static void measure(struct tw_input *input, const struct stat *info)
+{
+    int64_t modified_us = TW_SECONDS(info->st_mtim.tv_sec) + info->st_mtim.tv_nsec / 1000;
+    input->size_bytes += S_ISREG(info->st_mode) ? (uint64_t)info->st_size : 0;
+    input->modified_us = TW_MAX(input->modified_us, modified_us);
+}
+
+/* A pattern is for the name; with a slash for the path below the root, or for the whole path. */
+static bool fits_any(const struct tw_texts *patterns, const FTSENT *entry, size_t root_len)
+{
+    const char *below = entry->fts_path + root_len + strspn(entry->fts_path + root_len, "/");
+    const char *name = tw_str_basename(tw_str_of(entry->fts_path)).ptr;
+    TW_VEC_EACH (pattern, patterns)
+        if (strchr(*pattern, '/') ? fnmatch(*pattern, below, FNM_LEADING_DIR) == 0 ||
+                                        fnmatch(*pattern, entry->fts_path, FNM_LEADING_DIR) == 0
+                                  : fnmatch(*pattern, name, 0) == 0)
+            return true;
+    return false;
+}
+
 /* Hidden files, sockets, devices and pipes are inputs only if the user names them. */
 static bool is_passed_over(const FTSENT *entry)
 {
@@ -65,26 +93,30 @@ static bool is_passed_over(const FTSENT *entry)
     return entry->fts_name[0] == '.' || entry->fts_info == FTS_DEFAULT || entry->fts_info == FTS_DC;
 }
 
-static void walk(FTS *tree, size_t root_len, struct tw_inputs *inputs)
+static void walk(FTS *tree, size_t root_len, const struct tw_input_options *options,
+                 struct tw_inputs *inputs)
 {
     const FTSENT *capture = NULL; /* the directory being walked only to add up its size */
     for (FTSENT *entry; (entry = fts_read(tree));) {
         int kind = entry->fts_info;
+        bool included = options->includes.len == 0 || fits_any(&options->includes, entry, root_len);
         if (capture) {
             if (kind == FTS_F)
-                inputs->items[inputs->len - 1].size_bytes += (uint64_t)entry->fts_statp->st_size;
+                measure(&inputs->items[inputs->len - 1], entry->fts_statp);
             if (entry == capture)
                 capture = NULL;
-        } else if (is_passed_over(entry)) {
+        } else if (is_passed_over(entry) || fits_any(&options->excludes, entry, root_len)) {
             fts_set(tree, entry, FTS_SKIP);
         } else if (kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS || kind == FTS_SLNONE) {
-            add(inputs, entry->fts_path, root_len, &tw_file_reader);
-        } else if (kind != FTS_DP) {
+            if (included || kind == FTS_DNR || entry->fts_level == FTS_ROOTLEVEL)
+                add(inputs, entry->fts_path, root_len, &tw_file_reader);
+        } else if (kind == FTS_D || (kind != FTS_DP && included)) {
             const struct tw_reader *reader = tw_reader_for(entry->fts_path, entry->fts_statp);
-            if (reader)
-                add(inputs, entry->fts_path, root_len, reader)->size_bytes =
-                    kind == FTS_F ? (uint64_t)entry->fts_statp->st_size : 0;
-            if (reader && kind == FTS_D)
+            if (reader && included)
+                measure(add(inputs, entry->fts_path, root_len, reader), entry->fts_statp);
+            if (reader && !included)
+                fts_set(tree, entry, FTS_SKIP);
+            else if (reader && kind == FTS_D)
                 capture = entry;
         }
     }
@@ -93,7 +125,6 @@ static void walk(FTS *tree, size_t root_len, struct tw_inputs *inputs)
 void tw_inputs_find(struct tw_inputs *inputs, const char *path,
                     const struct tw_input_options *options)
 {
-    (void)options;
     struct tw_str trimmed = tw_str_of(path);
     while (trimmed.len > 1 && tw_str_ends(trimmed, "/"))
         trimmed.len--;
@@ -101,7 +132,7 @@ void tw_inputs_find(struct tw_inputs *inputs, const char *path,
     FTS *tree =
         tw_str_is(trimmed, "-") ? NULL : fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, by_name);
     if (tree) {
-        walk(tree, trimmed.len, inputs);
+        walk(tree, trimmed.len, options, inputs);
         fts_close(tree);
     } else {
         add(inputs, roots[0], trimmed.len, &tw_file_reader);

@@ -8,6 +8,7 @@ struct tw_input_options {
     const char *cluster, *node, *job;
     struct tw_texts labels;
     struct tw_texts path_labels;
+    struct tw_texts includes, excludes;
     const char *format;
     size_t chunk_bytes;
 };
@@ -22,6 +23,7 @@ struct tw_input {
     const char *below; /* the end of `path`: what lies below the path that the user gave */
     const struct tw_reader *reader;
     uint64_t size_bytes; /* on disk, for showing progress */
+    int64_t modified_us; /* of its newest file */
 };
 
 struct tw_inputs {

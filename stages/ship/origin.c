@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "ship/pod.h"
+
 enum tw_status tw_path_pattern_check(const char *pattern, struct tw_error *err)
 {
     struct tw_str rest = tw_str_of(pattern);
@@ -58,6 +60,21 @@ static void offer(struct tw_origin *origin, struct tw_str name, struct tw_str va
     TW_VEC_PUSH(&origin->labels, (struct tw_str_entry){name, value});
 }
 
+static void offer_pod(struct tw_origin *origin, const char *path, struct tw_arena *arena)
+{
+    struct tw_pod pod;
+    char absolute[PATH_MAX];
+    if (!tw_pod_of_log(tw_str_of(path), &pod) &&
+        !(realpath(path, absolute) && tw_pod_of_log(tw_str_of(absolute), &pod)))
+        return;
+    struct tw_str workload = tw_pod_workload(pod.name);
+    offer(origin, TW_STR("namespace"), tw_arena_copy(arena, pod.namespace));
+    offer(origin, TW_STR("pod"), tw_arena_copy(arena, pod.name));
+    offer(origin, TW_STR("container"), tw_arena_copy(arena, pod.container));
+    offer(origin, TW_STR("job"),
+          tw_arena_printf(arena, "%.*s/%.*s", TW_STR_ARG(pod.namespace), TW_STR_ARG(workload)));
+}
+
 void tw_describe_origin(const struct tw_input *input, const struct tw_input_options *options,
                         struct tw_arena *arena, struct tw_raw *raw)
 {
@@ -78,6 +95,7 @@ void tw_describe_origin(const struct tw_input *input, const struct tw_input_opti
             break;
     for (size_t i = found.len; i--;)
         offer(&origin, found.items[i].key, found.items[i].value);
+    offer_pod(&origin, input->path, arena);
 
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);

@@ -1,6 +1,7 @@
 #include "ship/stream.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 #define ZLIB_CONST
@@ -14,6 +15,7 @@ enum codec { UNTOLD, PLAIN, GZIP, ZSTD };
 
 struct tw_stream {
     int fd;
+    bool never_waits;
     enum codec codec;
     struct tw_buf input; /* read from the descriptor; `unread` is what is left of it */
     struct tw_str unread;
@@ -47,6 +49,8 @@ struct tw_stream *tw_stream_open(int fd)
 static enum tw_status read_once(struct tw_stream *stream, struct tw_buf *out, size_t limit_bytes,
                                 struct tw_error *err)
 {
+    if (stream->never_waits && poll(&(struct pollfd){stream->fd, POLLIN}, 1, 0) <= 0)
+        return TW_RETRY;
     char *room = tw_buf_reserve(out, limit_bytes);
     ssize_t got = TEMP_FAILURE_RETRY(read(stream->fd, room, limit_bytes));
     if (got < 0)
@@ -58,9 +62,12 @@ static enum tw_status read_once(struct tw_stream *stream, struct tw_buf *out, si
 
 static enum tw_status tell_codec(struct tw_stream *stream, struct tw_error *err)
 {
-    while (stream->input.len < MAGIC_BYTES && !stream->at_end)
-        if (read_once(stream, &stream->input, MAGIC_BYTES - stream->input.len, err) != TW_OK)
-            return TW_BAD_RECORD;
+    while (stream->input.len < MAGIC_BYTES && !stream->at_end) {
+        enum tw_status status =
+            read_once(stream, &stream->input, MAGIC_BYTES - stream->input.len, err);
+        if (status != TW_OK)
+            return status;
+    }
     stream->unread = tw_buf_str(&stream->input);
     stream->codec = codec_of(stream->unread);
     if (stream->codec == ZSTD)
@@ -118,8 +125,9 @@ static enum tw_status read_compressed(struct tw_stream *stream, struct tw_buf *o
     for (size_t full = out->len + limit_bytes; out->len < full;) {
         if (stream->unread.len == 0 && !stream->at_end) {
             stream->input.len = 0;
-            if (read_once(stream, &stream->input, INPUT_BYTES, err) != TW_OK)
-                return TW_BAD_RECORD;
+            enum tw_status status = read_once(stream, &stream->input, INPUT_BYTES, err);
+            if (status != TW_OK)
+                return status;
             stream->unread = tw_buf_str(&stream->input);
         }
         size_t before = out->len;
@@ -137,8 +145,9 @@ static enum tw_status read_compressed(struct tw_stream *stream, struct tw_buf *o
 enum tw_status tw_stream_read(struct tw_stream *stream, struct tw_buf *out, size_t limit_bytes,
                               struct tw_error *err)
 {
-    if (stream->codec == UNTOLD && tell_codec(stream, err) != TW_OK)
-        return TW_BAD_RECORD;
+    enum tw_status status = stream->codec == UNTOLD ? tell_codec(stream, err) : TW_OK;
+    if (status != TW_OK)
+        return status;
     if (stream->codec != PLAIN)
         return read_compressed(stream, out, limit_bytes, err);
 
@@ -148,6 +157,11 @@ enum tw_status tw_stream_read(struct tw_stream *stream, struct tw_buf *out, size
     if (magic.len == limit_bytes || stream->at_end)
         return TW_OK;
     return read_once(stream, out, limit_bytes - magic.len, err);
+}
+
+void tw_stream_never_wait(struct tw_stream *stream)
+{
+    stream->never_waits = true;
 }
 
 void tw_stream_close(struct tw_stream *stream)

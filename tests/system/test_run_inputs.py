@@ -33,3 +33,32 @@ def test_path_labels_name_node_and_job(tmp_path):
     [finding] = findings("--path-labels", "{rack}/{node}/slurm-{job}.out", tmp_path)
     origin = finding["origin"]
     assert (origin["node"], origin["job"], origin["labels"]) == ("n7", "4.2", {"rack": "r1"})
+
+
+def test_include_and_exclude_choose_the_files(tmp_path):
+    for name in ("a.log", "b.txt", "old/c.log", "new/d.log", "new/e.debug.log"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+
+    def read(*options):
+        files = (finding["origin"]["file"] for finding in findings(*options, tmp_path))
+        return sorted(file.removeprefix(f"{tmp_path}/") for file in files)
+
+    narrowed = read("--include", "*.log", "--exclude", "old", "--exclude", "*.debug.*")
+    assert narrowed == ["a.log", "new/d.log"]
+    assert read("--include", "new/*") == ["new/d.log", "new/e.debug.log"]
+
+
+def test_an_unknown_format_is_refused_before_anything_is_read():
+    done = tracewarden("run", "--format", "txet", "-")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert '--format: "txet" is not one of' in done.stderr and " text" in done.stderr
+
+
+def test_a_pods_log_path_names_its_workload(tmp_path):
+    folder = tmp_path / "pods" / "ml_llm-worker-3_5f0c7e0a" / "pytorch"
+    folder.mkdir(parents=True)
+    (folder / "0.log").touch()
+    [finding] = findings(tmp_path)
+    labels = {"namespace": "ml", "pod": "llm-worker-3", "container": "pytorch"}
+    assert (finding["origin"]["job"], finding["origin"]["labels"]) == ("ml/llm", labels)

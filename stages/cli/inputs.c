@@ -1,0 +1,33 @@
+#include "cli/inputs.h"
+
+#include "decode/format.h"
+
+static enum tw_status check_format(const char *name, struct tw_error *err)
+{
+    if (!name || tw_format_named(tw_str_of(name)))
+        return TW_OK;
+    tw_error_set(err, "--format: \"%s\" is not one of", name);
+    for (const struct tw_format *const *format = tw_formats; *format; format++)
+        tw_error_set(err, "%s%s %s", err->text, format == tw_formats ? "" : ",", (*format)->name);
+    return TW_FATAL;
+}
+
+const struct tw_input_options *tw_checked_input_options(const struct tw_settings *settings,
+                                                        struct tw_error *err)
+{
+    const struct tw_input_options *options = tw_settings_of(settings, &tw_input_option_set);
+    if (tw_input_options_check(options, err) != TW_OK ||
+        check_format(options->format, err) != TW_OK)
+        return NULL;
+    return options;
+}
+
+uint64_t tw_find_named_inputs(const struct tw_settings *settings, struct tw_inputs *inputs)
+{
+    TW_VEC_EACH (path, &settings->arguments)
+        tw_inputs_find(inputs, *path, tw_settings_of(settings, &tw_input_option_set));
+    uint64_t bytes = 0;
+    TW_VEC_EACH (input, inputs)
+        bytes += input->size_bytes;
+    return bytes;
+}
