@@ -54,7 +54,11 @@ void tw_json_double(struct tw_buf *out, double value)
 
 void tw_escape_terminal(struct tw_buf *out, struct tw_str text)
 {
-    while (text.len) {
+    size_t plain = 0;
+    while (plain < text.len && text.ptr[plain] >= ' ' && text.ptr[plain] <= '~')
+        plain++;
+    tw_buf_add(out, tw_str_take(text, plain));
+    for (text = tw_str_skip(text, plain); text.len;) {
         uint32_t code = eat_code(&text);
         if (code == '\t')
             tw_buf_add_char(out, ' ');
