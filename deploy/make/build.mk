@@ -3,6 +3,7 @@
 
 PACKAGES := rdkafka jansson libxxhash zlib libzstd libcurl libmicrohttpd
 PACKAGES += libhs
+PACKAGES += libdw libelf liblzma libdeflate
 PACKAGES += yaml-0.1
 
 CFLAGS ?= -O2 -g
@@ -14,7 +15,7 @@ PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := $$(shell pkg-config --cflags $(PACKAGE
 PREPROCESS = -std=c17 -D_GNU_SOURCE -DTW_VERSION='"$(VERSION)"' -Istages -I$(BUILD)/gen \
 	$(patsubst -I%,-isystem %,$(PACKAGE_CFLAGS)) $(CPPFLAGS)
 COMPILE = $(CC) $(PREPROCESS) $(WARNINGS) $(SANITIZE) -ffunction-sections -fdata-sections $(CFLAGS) -MMD -MP
-LIBS = $(shell pkg-config --libs $(PACKAGES)) -lm -pthread
+LIBS = $(shell pkg-config --libs $(PACKAGES)) -liberty -lm -pthread
 LINK = $(CC) $(SANITIZE) $(CFLAGS) -Wl,--gc-sections -Wl,--as-needed $(LDFLAGS)
 # V=1 shows whole commands.
 say = $(if $(V),,@echo '  $(1) $@';) mkdir -p $(@D);

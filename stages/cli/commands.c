@@ -6,6 +6,7 @@
 /* clang-format off */
 #define COMMANDS(X) \
     X(run) \
+    X(symbolize) \
     X(topics) \
     X(status) \
     X(tail)
