@@ -1,7 +1,15 @@
 #include "decode/text/recogniser.h"
 
 /* clang-format off */
-#define RECOGNISERS(X)
+#define RECOGNISERS(X) \
+    X(rvs) \
+    X(rvs_json) \
+    X(nvbandwidth) \
+    X(nvbandwidth_json) \
+    X(rocm_bandwidth_test) \
+    X(cuda_bandwidth_test) \
+    X(ascend_dmi) \
+    X(probe)
 /* clang-format on */
 
 #define X(name) extern const struct tw_recogniser tw_recogniser_##name;
