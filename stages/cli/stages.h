@@ -6,7 +6,8 @@
 /* In the order of the flow. */
 /* clang-format off */
 #define TW_ANALYSIS_STAGES(X) \
-    X(decode)
+    X(decode) \
+    X(link)
 /* clang-format on */
 
 /* These act on the outside world, so `run` and `replay` leave them out. */
