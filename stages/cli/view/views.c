@@ -5,9 +5,11 @@
 
 extern const struct tw_view tw_view_findings_report;
 extern const struct tw_view tw_view_findings_text;
+extern const struct tw_view tw_view_links_report;
 
 const struct tw_view *const tw_report_sections[] = {
     &tw_view_findings_report,
+    &tw_view_links_report,
     NULL,
 };
 
