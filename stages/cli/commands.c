@@ -9,7 +9,8 @@
     X(symbolize) \
     X(topics) \
     X(status) \
-    X(tail)
+    X(tail) \
+    X(probe)
 /* clang-format on */
 
 #define X(name) extern const struct tw_command tw_command_##name;
