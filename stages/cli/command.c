@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include <errno.h>
+#include <librdkafka/rdkafka.h>
 
 #include "base/log.h"
 
@@ -9,7 +10,7 @@
 
 void tw_print_version(FILE *out)
 {
-    fputs("tracewarden " TW_VERSION "\n", out);
+    fprintf(out, "tracewarden " TW_VERSION " (librdkafka %s)\n", rd_kafka_version_str());
 }
 
 /* Fills lines from `column` on, indenting all but the first by `indent`. */

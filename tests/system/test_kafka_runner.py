@@ -1,16 +1,169 @@
-"""One stage against real Kafka: what it commits, and what it does with bad messages."""
+"""A stage against real Kafka: its state across restarts, and what an operator sees of it."""
 
-from support.raw import whole_capture
+import copy
+import json
+import subprocess
+
+import pytest
+from confluent_kafka import TopicPartition
+from support.cli import tracewarden
+from support.kafka import fingerprint, framed, schema
+from support.process import http_get, wait_for
+from support.raw import raw_message, raw_record, whole_capture
 
 BINARY = bytes(range(256)) * 40
+REJECTED = "neither text nor a known binary format"
 
 
-def test_a_finding_reaches_an_independent_reader(pipeline):
-    stage = pipeline.start("decode")
+def kinds(pipeline):
+    return sorted(finding["kind"] for finding in pipeline.records("findings"))
+
+
+def test_a_finding_reaches_an_independent_reader_and_the_metrics(pipeline):
+    stage = pipeline.start("decode", "--log-format", "json")
     pipeline.produce("raw", whole_capture("a", BINARY, 1000))
     pipeline.drain()
     [finding] = pipeline.records("findings")
-    assert finding["message"] == "a.log: neither text nor a known binary format."
+    assert finding["message"] == f"a.log: {REJECTED}."
     assert [f["id"] for f in pipeline.tail("findings")] == [finding["id"]]
+    assert pipeline.tail("findings", "--node", "other") == []
+    assert len(pipeline.tail("findings", "--kind", "input.*", "--since", "-1h")) == 1
+
+    wait_for(lambda: stage.metric("input_messages_total") == 12, "the metrics")
+    assert stage.metric("findings_total") == stage.metric("dead_letters_total") == 1
+    page = http_get(stage.address, "/metrics")[1]
+    subprocess.run(["promtool", "check", "metrics"], input=page, text=True, check=True)
+    assert http_get(stage.address, "/healthz")[0] == 200
     assert stage.stop() == 0
-    print(pipeline.must("status").stdout)
+    assert {json.loads(line)["program"] for line in stage.log.splitlines()} == {"decode"}
+
+
+def test_lag_is_zero_when_idle_though_markers_follow_the_last_message(pipeline):
+    pipeline.produce("raw", whole_capture("a", BINARY))
+    stages = json.loads(pipeline.must("status", "--json").stdout)["stages"]
+    assert stages[0] == {"stage": "decode", "lag": 2, "has_run": False}
+
+    pipeline.start("decode")
+    triage = pipeline.start("triage")
+    pipeline.drain()
+    assert sum(pipeline.end_offsets("findings").values()) > len(pipeline.messages("findings"))
+    stages = json.loads(pipeline.must("status", "--json").stdout)["stages"]
+    assert [s["lag"] for s in stages if s["has_run"]] == [0, 0]
+    wait_for(lambda: triage.metric("input_messages_total"), "the metrics")
+    wait_for(lambda: triage.metric("lag_offsets") == 0, "no lag in the metrics")
+
+
+@pytest.mark.parametrize("ending", ["stop", "kill"])
+def test_state_larger_than_a_message_outlives_its_process(pipeline, ending):
+    """A capture of many files has a long table of offsets, by which repeats are told."""
+    names = [f"{n:05}" + "x" * 3000 for n in range(600)]
+    chunks = [
+        raw_message("big", data=b"ab", file=name, position=2 * n, last=True, problem="unreadable")
+        if n == 599
+        else raw_message("big", data=b"ab", file=name, position=2 * n)
+        for n, name in enumerate(names)
+    ]
+    stage = pipeline.start("decode", "--instance", "a", "--checkpoint-interval", "0")
+    pipeline.produce("raw", chunks)
+    pipeline.drain()
+    getattr(stage, ending)()
+    assert b"3/big" in {message.key() for message in pipeline.messages("state.decode")}
+
+    stage.start()
+    pipeline.produce("raw", [*chunks[595:], raw_message("big", "end", position=1200)])
+    pipeline.drain()
+    assert kinds(pipeline) == ["input.rejected"]
+    stored = {message.key(): message.value() for message in pipeline.messages("state.decode")}
+    assert [key for key, value in sorted(stored.items()) if value] == [b"0/big", b"header"]
+
+
+def test_input_since_the_checkpoint_is_replayed_in_silence(pipeline):
+    stage = pipeline.start("decode", "--instance", "a").await_ready()
+    wait_for(lambda: stage.metric("checkpoints_total") == 2, "the first checkpoints")
+    pipeline.produce("raw", [raw_message("a", data=BINARY[:5000])])
+    pipeline.drain()
+    stage.kill()
+    assert {message.key() for message in pipeline.messages("state.decode")} == {b"header"}
+
+    stage.start()
+    pipeline.produce("raw", [raw_message("a", offset=5000, data=BINARY)])
+    pipeline.drain()
+    assert kinds(pipeline) == ["input.rejected"]
+
+
+def test_input_deleted_before_it_was_read_is_a_finding(pipeline):
+    stage = pipeline.start("decode")
+    pipeline.produce("raw", whole_capture("a", b"text\n"), partition=0)
+    pipeline.drain()
+    assert stage.stop() == 0
+
+    pipeline.produce("raw", whole_capture("b", b"text\n" * 5, 5), partition=0)
+    pipeline.produce("raw", whole_capture("c", BINARY), partition=0)
+    deleted_up_to = TopicPartition(pipeline.prefix + "raw", 0, 8)
+    pipeline.admin.delete_records([deleted_up_to])[deleted_up_to].result()
+    stage.start()
+    pipeline.drain()
+    assert kinds(pipeline) == ["input.rejected", "loss.transport"]
+    [loss] = pipeline.tail("findings", "--kind", "loss.transport")
+    assert loss["details"]["offsets"] == "6" and not loss["exact"]
+
+
+def test_past_the_memory_budget_a_capture_is_evicted_and_reported(pipeline):
+    stage = pipeline.start("decode", "--memory", "32MiB")
+    unfinished_line = b"x" * 200_000
+    pipeline.produce("raw", (raw_message(f"c{n}", data=unfinished_line) for n in range(100)))
+    pipeline.drain()
+    wait_for(lambda: stage.metric("input_messages_total") == 100, "the metrics")
+    assert stage.metric("state_bytes") <= stage.metric("state_budget_bytes")
+    evicted = pipeline.tail("findings", "--kind", "analysis.incomplete")
+    assert len(evicted) == stage.metric("evictions_total") > 0
+    assert {finding["details"]["limit"] for finding in evicted} == {"memory"}
+
+
+def test_an_idle_capture_expires_by_the_time_of_its_partition(pipeline):
+    def at(seconds, capture, **fields):
+        record = raw_record(capture, **fields)
+        record["header"]["observed_at"] = seconds * 1_000_000
+        return capture, framed(schema("raw"), record)
+
+    pipeline.start("decode", "--idle-timeout", "1m")
+    early = [at(1000, "quiet", data=b"text\n"), at(1059, "beat", mark="heartbeat")]
+    pipeline.produce("raw", early, partition=0)
+    pipeline.drain()
+    assert kinds(pipeline) == []
+    pipeline.produce("raw", [at(1061, "beat", mark="heartbeat")], partition=0)
+    pipeline.drain()
+    assert kinds(pipeline) == ["analysis.incomplete"]
+
+
+def test_a_message_of_another_schema_version_is_resolved(pipeline):
+    other = copy.deepcopy(schema("raw"))
+    other["fields"] = [f for f in reversed(other["fields"]) if f["name"] != "problem"]
+    other["fields"].insert(2, {"name": "novelty", "type": {"type": "array", "items": "double"}})
+    record = raw_record("a", data=BINARY, novelty=[1.5])
+    pipeline.produce("schemas", [(fingerprint(other)[::-1].hex(), json.dumps(other))])
+    pipeline.produce("raw", [("a", framed(other, record))])
+    pipeline.start("decode")
+    pipeline.drain()
+    assert [f["message"] for f in pipeline.records("findings")] == [f"a.log: {REJECTED}."]
+
+
+def test_a_second_process_of_one_instance_ends_the_first(pipeline):
+    first = pipeline.start("decode", "--instance", "a").await_ready()
+    second = pipeline.start("decode", "--instance", "a").await_ready()
+    assert first.wait() == 2
+    assert "another process runs as --instance a" in first.log
+    assert second.running
+
+
+def test_commands_say_what_is_missing(brokers):
+    done = tracewarden("tail", "findings", "-b", brokers, "--prefix", "absent.")
+    assert done.returncode == 2
+    assert "absent.findings does not exist; tracewarden topics create" in done.stderr
+    assert "no broker is named" in tracewarden("status").stderr
+
+
+def test_topics_are_never_made_with_two_partition_counts(pipeline):
+    assert "exists" in pipeline.must("topics", "create", "--partitions", 2).stdout
+    done = pipeline.run("topics", "create", "--partitions", 5)
+    assert done.returncode == 2 and "exists with 2 partitions, not 5" in done.stderr

@@ -1,0 +1,115 @@
+"""TLS and SASL against a real broker."""
+
+import re
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+from confluent_kafka.admin import (
+    ScramCredentialInfo,
+    ScramMechanism,
+    UserScramCredentialUpsertion,
+)
+from support.cli import TRACEWARDEN, tracewarden
+from support.kafka import Broker, Pipeline
+from support.process import free_port, http_get, wait_for
+from support.raw import whole_capture
+
+PASSWORD = "c0rrect-horse"
+LOGIN = "org.apache.kafka.common.security.{}LoginModule required{};"
+
+
+def mechanisms():
+    """SCRAM against Kafka 4 needs librdkafka 2.6.1."""
+    version = re.search(r"librdkafka (\d+)\.(\d+)\.(\d+)", tracewarden("--version").stdout)
+    return (
+        ["PLAIN", "SCRAM-SHA-512"] if tuple(map(int, version.groups())) >= (2, 6, 1) else ["PLAIN"]
+    )
+
+
+def certificate(folder, name):
+    key, cert = folder / f"{name}.key", folder / f"{name}.crt"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=127.0.0.1"
+    extension = ["-addext", "subjectAltName=IP:127.0.0.1,DNS:127.0.0.1"]
+    command = [*request.split(), *extension, "-keyout", key, "-out", cert]
+    subprocess.run(command, check=True, capture_output=True)
+    (folder / f"{name}.pem").write_text(key.read_text() + cert.read_text())
+    return cert
+
+
+@pytest.fixture(scope="module")
+def secure(tmp_path_factory):
+    """A broker with a second listener, which wants SASL over TLS."""
+    folder = tmp_path_factory.mktemp("secure")
+    plain, controller, sasl = free_port(), free_port(), free_port()
+    listeners = f"PLAINTEXT://127.0.0.1:{plain},SASL_SSL://127.0.0.1:{sasl}"
+    ca = certificate(folder, "broker")
+    settings = [
+        f"listeners={listeners},CONTROLLER://127.0.0.1:{controller}",
+        f"advertised.listeners={listeners}",
+        "ssl.keystore.type=PEM",
+        f"ssl.keystore.location={folder}/broker.pem",
+        "sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512",
+        "listener.name.sasl_ssl.plain.sasl.jaas.config="
+        + LOGIN.format("plain.Plain", f' user_tw="{PASSWORD}"'),
+        "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=" + LOGIN.format("scram.Scram", ""),
+    ]
+    with (
+        Broker(folder, *settings, port=plain, controller_port=controller) as broker,
+        Pipeline(broker.address, folder) as pipeline,
+    ):
+        scram = ScramCredentialInfo(ScramMechanism.SCRAM_SHA_512, 4096)
+        user = UserScramCredentialUpsertion("tw", scram, PASSWORD.encode())
+        pipeline.admin.alter_user_scram_credentials([user])["tw"].result()
+        yield SimpleNamespace(pipeline=pipeline, address=f"127.0.0.1:{sasl}", ca=ca)
+
+
+def client_options(secure, folder, mechanism, password=PASSWORD, ca=None):
+    (folder / "password").write_text(password + "\n")
+    (folder / "client.conf").write_text(
+        f"# as kcat reads it\nsecurity.protocol = SASL_SSL\nsasl.mechanism={mechanism}\n"
+        f"ssl.ca.location={ca or secure.ca}\n"
+    )
+    options = ["-b", secure.address, "-F", folder / "client.conf", "-X", "sasl.username=tw"]
+    return [*options, "--secret", f"sasl.password={folder}/password"]
+
+
+@pytest.mark.parametrize("mechanism", mechanisms())
+def test_a_stage_works_over_sasl_ssl(secure, tmp_path, mechanism):
+    options = client_options(secure, tmp_path, mechanism)
+    pipeline = secure.pipeline
+    wait_for(lambda: pipeline.run("status", *options).returncode == 0, "the user to be known")
+    stage = pipeline.start("decode", *options, "--log-level", "debug", "-X", "debug=all")
+    pipeline.produce("raw", whole_capture(mechanism, bytes(range(256)) * 40))
+    pipeline.drain()
+    assert f"{mechanism}.log" in [f["origin"]["file"] for f in pipeline.tail("findings", *options)]
+    assert "sasl_ssl://" in stage.log
+    assert PASSWORD not in stage.log + http_get(stage.address, "/metrics")[1]
+    assert stage.stop() == 0
+
+
+def only_error(secure, options):
+    stage = secure.pipeline.spawn([f"{TRACEWARDEN}-decode"], *options)
+    assert stage.wait() == 2
+    [line] = [line for line in stage.log.splitlines() if "waiting" not in line]
+    return line
+
+
+@pytest.mark.parametrize("mechanism", mechanisms())
+def test_a_wrong_password_gives_one_clear_error(secure, tmp_path, mechanism):
+    line = only_error(secure, client_options(secure, tmp_path, mechanism, "wr0ng-horse"))
+    assert "cannot connect to Kafka" in line and "Authentication failed" in line
+    assert "wr0ng-horse" not in line
+
+
+def test_a_wrong_certificate_gives_one_clear_error(secure, tmp_path):
+    other = certificate(tmp_path, "other")
+    line = only_error(secure, client_options(secure, tmp_path, "PLAIN", ca=other))
+    assert "cannot connect to Kafka" in line and "certificate verify failed" in line
+
+
+def test_a_bad_setting_is_named_without_its_neighbours_secrets(tmp_path):
+    (tmp_path / "client.conf").write_text("sasl.password=hunter2\nsasl.pasword=hunter2\n")
+    done = tracewarden("status", "-F", tmp_path / "client.conf")
+    assert "client.conf:2: sasl.pasword: No such configuration property" in done.stderr
+    assert "hunter2" not in done.stderr
