@@ -93,5 +93,5 @@ def test_strays_among_checkpoints_are_set_aside_once_and_cost_no_state(pipeline)
         pipeline.produce("raw", [raw_message("a", offset=offset, data=b"text\n")], partition=0)
         pipeline.drain()
         assert stage.stop() == 0
-    assert [d["topic"] for d in pipeline.records("dead")] == [pipeline.prefix + "state.decode"] * 3
+    assert [d["topic"] for d in pipeline.tail("dead")] == [pipeline.prefix + "state.decode"] * 3
     assert pipeline.messages("findings") == []
