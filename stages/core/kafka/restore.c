@@ -20,6 +20,7 @@ struct assembly {
 struct restoring {
     struct tw_partition *p;
     struct tw_map assemblies; /* by key */
+    struct tw_map strays;     /* by their message's key */
 };
 
 static void free_assembly(void *value)
@@ -89,9 +90,9 @@ static enum tw_status take_message(struct tw_session *s, struct restoring *r,
     return status;
 }
 
-/* What was read is kept until the end, because a tombstone shows that it was set aside before. */
+/* A message that is no checkpoint. It waits for the end of the scan, because a later one with its
+ * key shows that it was set aside before. */
 struct stray {
-    struct tw_partition *p;
     int64_t offset;
     struct tw_buf bytes;
     struct tw_error reason;
@@ -104,8 +105,8 @@ static void free_stray(void *value)
     free(stray);
 }
 
-static void note_stray(struct tw_map *strays, struct tw_partition *p,
-                       const rd_kafka_message_t *message, const struct tw_error *reason)
+static void note_stray(struct tw_map *strays, const rd_kafka_message_t *message,
+                       const struct tw_error *reason)
 {
     struct tw_map_entry *entry = tw_map_find(strays, tw_message_key(message));
     if (entry)
@@ -113,24 +114,24 @@ static void note_stray(struct tw_map *strays, struct tw_partition *p,
     if (!reason)
         return;
     struct stray *stray = TW_NEW(struct stray);
-    *stray = (struct stray){.p = p, .offset = message->offset, .reason = *reason};
+    *stray = (struct stray){.offset = message->offset, .reason = *reason};
     tw_buf_set(&stray->bytes, tw_message_value(message));
     tw_map_put(strays, tw_message_key(message))->value = stray;
 }
 
 /* A stray under a key of ours has hidden nothing yet, but compaction would let it: so all is
  * written again. */
-static void set_strays_aside(struct tw_session *s, struct tw_map *strays)
+static void set_strays_aside(struct tw_session *s, struct restoring *r)
 {
-    TW_MAP_EACH (entry, strays) {
+    TW_MAP_EACH (entry, &r->strays) {
         struct stray *stray = entry->value;
         struct tw_context ctx =
-            context_at(s, stray->p, s->state_topic, stray->offset, entry->key, &stray->reason);
+            context_at(s, r->p, s->state_topic, stray->offset, entry->key, &stray->reason);
         tw_emit_dead_letter(&ctx, tw_buf_str(&stray->bytes), tw_str_of(stray->reason.text));
-        tw_session_store(s, stray->p, entry->key, NULL, NULL);
-        TW_MAP_EACH (stored, &stray->p->part_counts)
-            tw_map_put(&stray->p->fold.changed, stored->key);
-        stray->p->must_checkpoint = true;
+        tw_session_store(s, r->p, entry->key, NULL, NULL);
+        TW_MAP_EACH (stored, &r->p->part_counts)
+            tw_map_put(&r->p->fold.changed, stored->key);
+        r->p->must_checkpoint = true;
     }
 }
 
@@ -178,7 +179,7 @@ static void load_states(struct tw_session *s, struct restoring *r)
 
 static enum tw_status scan_state_topic(struct tw_session *s, struct restoring *by_number,
                                        const rd_kafka_topic_partition_list_t *wanted,
-                                       struct tw_map *strays, struct tw_error *err)
+                                       struct tw_error *err)
 {
     struct tw_scan *scan = tw_scan_open(
         s->kafka, &(struct tw_scan_range){.topic = s->state_topic, .partitions = wanted}, err);
@@ -192,7 +193,7 @@ static enum tw_status scan_state_topic(struct tw_session *s, struct restoring *b
             break;
         struct restoring *r = &by_number[message->partition];
         status = take_message(s, r, message, err);
-        note_stray(strays, r->p, message, status == TW_OK ? NULL : err);
+        note_stray(&r->strays, message, status == TW_OK ? NULL : err);
         tw_arena_reset(&s->scratch);
     }
     tw_scan_close(scan);
@@ -222,16 +223,17 @@ static void read_checkpoints(struct tw_session *s)
         rd_kafka_topic_partition_list_add(wanted, s->state_topic, p->number);
     }
 
-    struct tw_map strays = {0};
-    if (s->status == TW_OK && scan_state_topic(s, by_number, wanted, &strays, &err) != TW_OK)
+    if (s->status == TW_OK && scan_state_topic(s, by_number, wanted, &err) != TW_OK)
         tw_session_fail(s, TW_FATAL, "%s", err.text);
     for (int32_t i = 0; i < count; i++) {
-        if (by_number[i].p && s->status == TW_OK)
-            load_states(s, &by_number[i]);
-        tw_map_free(&by_number[i].assemblies, free_assembly);
+        struct restoring *r = &by_number[i];
+        if (r->p && s->status == TW_OK) {
+            load_states(s, r);
+            set_strays_aside(s, r);
+        }
+        tw_map_free(&r->assemblies, free_assembly);
+        tw_map_free(&r->strays, free_stray);
     }
-    set_strays_aside(s, &strays);
-    tw_map_free(&strays, free_stray);
     tw_partitions_free(wanted);
     free(by_number);
 }
