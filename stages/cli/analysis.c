@@ -2,11 +2,13 @@
 
 #include "base/log.h"
 #include "base/units.h"
+#include "cli/hidden.h"
 #include "cli/latest.h"
 #include "cli/stages.h"
 #include "cli/view/view.h"
 #include "core/local.h"
-#include "schemas/finding.h"
+#include "schemas/incident.h"
+#include "triage/triage.h"
 
 struct options {
     bool json, csv, folded, allow_empty, rehearse;
@@ -52,7 +54,8 @@ struct tw_analysis {
     struct tw_local *local;
     TW_VEC(struct open_view) views;
     bool is_report;
-    struct tw_latest findings;
+    struct tw_latest findings, incidents;
+    struct tw_hidden hidden;
     uint64_t captures, bytes;
     uint64_t by_severity[TW_SEVERITY_SYMBOL_COUNT];
     uint64_t unreadable;
@@ -122,6 +125,10 @@ static void observe(void *observer, enum tw_topic topic, const void *record)
         const struct tw_finding *finding = record;
         tw_latest_put(&analysis->findings, finding->id, finding->revision, &tw_finding_type,
                       finding);
+    } else if (topic == TW_TOPIC_INCIDENTS) {
+        const struct tw_incident *incident = record;
+        tw_latest_put(&analysis->incidents, incident->id, incident->revision, &tw_incident_type,
+                      incident);
     } else {
         show(analysis, topic, record);
     }
@@ -145,6 +152,8 @@ struct tw_analysis *tw_analysis_start(const struct tw_settings *settings, struct
         if (tw_local_add(analysis->local, *stage, tw_settings_of(settings, &(*stage)->options),
                          err) != TW_OK)
             goto fail;
+    analysis->hidden =
+        tw_hidden_start(tw_triage_suppressions(tw_settings_of(settings, &tw_stage_triage.options)));
     return analysis;
 
 fail:
@@ -161,11 +170,27 @@ enum tw_status tw_analysis_feed(struct tw_analysis *analysis, const struct tw_ra
                          err);
 }
 
+/* One that was merged into another is left out: it shows only in which order the input came. */
+static void show_incidents(struct tw_analysis *analysis)
+{
+    struct tw_arena arena = {0};
+    TW_MAP_EACH (entry, &analysis->incidents.by_id) {
+        const struct tw_incident *incident = tw_latest_record(entry, &arena);
+        if (incident->merged_into.len == 0)
+            show(analysis, TW_TOPIC_INCIDENTS, incident);
+        tw_arena_reset(&arena);
+    }
+    tw_arena_free(&arena);
+}
+
 static void show_findings(struct tw_analysis *analysis)
 {
     struct tw_arena arena = {0};
     TW_MAP_EACH (entry, &analysis->findings.by_id) {
+        tw_arena_reset(&arena);
         const struct tw_finding *finding = tw_latest_record(entry, &arena);
+        if (tw_hidden_take(&analysis->hidden, finding))
+            continue;
         show(analysis, TW_TOPIC_FINDINGS, finding);
         analysis->by_severity[finding->severity]++;
         if (tw_str_is(finding->kind, "input.rejected")) {
@@ -173,7 +198,6 @@ static void show_findings(struct tw_analysis *analysis)
             if (!analysis->is_report)
                 tw_log(TW_LOG_WARNING, "%.*s", TW_STR_ARG(finding->message));
         }
-        tw_arena_reset(&arena);
     }
     tw_arena_free(&arena);
 }
@@ -192,6 +216,8 @@ static void print_totals(const struct tw_analysis *analysis)
             separator = ", ";
         }
     }
+    if (analysis->hidden.total)
+        printf("%s%s suppressed", separator, tw_show_count(analysis->hidden.total).text);
     puts(analysis->findings.by_id.len ? "." : " no findings.");
 }
 
@@ -213,10 +239,12 @@ int tw_analysis_finish(struct tw_analysis *analysis, struct tw_error *err)
 {
     if (tw_local_finish(analysis->local, err) != TW_OK)
         return TW_EXIT_TROUBLE;
+    show_incidents(analysis);
     show_findings(analysis);
     TW_VEC_EACH (open, &analysis->views)
         if (open->view->finish)
             open->view->finish(open->state, stdout);
+    tw_hidden_print(&analysis->hidden, analysis->is_report ? stdout : NULL);
     if (analysis->is_report)
         print_totals(analysis);
     return exit_status(analysis, err);
@@ -232,5 +260,7 @@ void tw_analysis_free(struct tw_analysis *analysis)
             open->view->close(open->state);
     TW_VEC_FREE(&analysis->views);
     tw_latest_free(&analysis->findings);
+    tw_latest_free(&analysis->incidents);
+    tw_hidden_free(&analysis->hidden);
     free(analysis);
 }

@@ -7,7 +7,8 @@
 /* clang-format off */
 #define TW_ANALYSIS_STAGES(X) \
     X(decode) \
-    X(link)
+    X(link) \
+    X(triage)
 /* clang-format on */
 
 /* These act on the outside world, so `run` and `replay` leave them out. */

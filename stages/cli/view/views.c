@@ -6,8 +6,11 @@
 extern const struct tw_view tw_view_findings_report;
 extern const struct tw_view tw_view_findings_text;
 extern const struct tw_view tw_view_links_report;
+extern const struct tw_view tw_view_incidents_report;
+extern const struct tw_view tw_view_incidents_text;
 
 const struct tw_view *const tw_report_sections[] = {
+    &tw_view_incidents_report,
     &tw_view_findings_report,
     &tw_view_links_report,
     NULL,
@@ -18,6 +21,7 @@ static const struct {
     const struct tw_view *view;
 } layouts[] = {
     {TW_LAYOUT_TEXT, &tw_view_findings_text},
+    {TW_LAYOUT_TEXT, &tw_view_incidents_text},
 };
 
 static void print_json(void *state, enum tw_topic topic, const void *record, FILE *out)

@@ -1,0 +1,131 @@
+/* Incidents for people: one by one as they come, or as the report's first section. */
+#include "base/escape.h"
+#include "base/units.h"
+#include "cli/view/view.h"
+#include "schemas/incident.h"
+
+#define SHOWN_NAMES 8
+#define SHOWN_INCIDENTS 50
+#define INDENT "         "
+
+static void add_names(struct tw_buf *text, const char *noun, const struct tw_str_list *names)
+{
+    if (names->len == 0)
+        return;
+    tw_buf_printf(text, INDENT "%s%s", noun, tw_plural(names->len));
+    for (size_t i = 0; i < TW_MIN(names->len, SHOWN_NAMES); i++) {
+        tw_buf_add_text(text, i ? ", " : " ");
+        tw_escape_terminal(text, names->items[i]);
+    }
+    if (names->len > SHOWN_NAMES)
+        tw_buf_printf(text, " and %s more", tw_show_count(names->len - SHOWN_NAMES).text);
+    tw_buf_add_char(text, '\n');
+}
+
+static void describe_headline(struct tw_buf *text, const struct tw_incident *incident,
+                              const struct tw_palette *colours)
+{
+    bool open = incident->state == TW_INCIDENT_STATE_OPEN;
+    tw_buf_printf(text, "%s%-8s%s %sblame %s", open ? colours->severity[incident->severity] : "",
+                  open ? tw_severity_names[incident->severity] : "resolved", colours->plain,
+                  colours->bold, tw_blame_names[incident->blame]);
+    tw_buf_add_text(text, incident->culprit.len ? " " : "");
+    tw_escape_terminal(text, incident->culprit);
+    tw_buf_printf(text, "%s  %s", colours->plain, open ? "action " : "");
+    tw_escape_terminal(text, open ? incident->action : incident->resolution);
+    tw_buf_add_text(text, "  incident ");
+    tw_escape_terminal(text, incident->id);
+    tw_buf_add_char(text, '\n');
+}
+
+static void describe(struct tw_buf *text, const struct tw_incident *incident,
+                     const struct tw_palette *colours)
+{
+    describe_headline(text, incident, colours);
+    tw_buf_add_text(text, INDENT);
+    tw_escape_terminal(text, incident->message);
+    tw_buf_printf(text, "\n%s", colours->dim);
+    if (incident->nodes.len > 1)
+        add_names(text, "node", &incident->nodes);
+    if (incident->jobs.len > 1)
+        add_names(text, "job", &incident->jobs);
+    char noun[64];
+    snprintf(noun, sizeof noun, "%s finding%s of the kind", tw_show_count(incident->count).text,
+             tw_plural(incident->count));
+    add_names(text, noun, &incident->kinds);
+    tw_buf_add_text(text, colours->plain);
+}
+
+static void print_one(void *state, enum tw_topic topic, const void *record, FILE *out)
+{
+    (void)state;
+    (void)topic;
+    struct tw_buf text = {0};
+    describe(&text, record, tw_palette_for(out));
+    tw_view_write(&text, out);
+    tw_buf_free(&text);
+}
+
+const struct tw_view tw_view_incidents_text = {
+    .topics = TW_TOPIC_BIT(TW_TOPIC_INCIDENTS),
+    .add = print_one,
+};
+
+/* The open ones by severity, the worst first, and then the resolved. */
+#define SHELVES (TW_SEVERITY_SYMBOL_COUNT + 1)
+
+struct section {
+    struct tw_buf texts[SHELVES];
+    uint64_t counts[SHELVES];
+};
+
+static void *section_open(void)
+{
+    return TW_NEW(struct section);
+}
+
+static void section_add(void *state, enum tw_topic topic, const void *record, FILE *out)
+{
+    (void)topic;
+    struct section *section = state;
+    const struct tw_incident *incident = record;
+    size_t shelf = incident->state == TW_INCIDENT_STATE_OPEN
+                       ? (size_t)(TW_SEVERITY_CRITICAL - incident->severity)
+                       : SHELVES - 1;
+    if (section->counts[shelf]++ < SHOWN_INCIDENTS) {
+        describe(&section->texts[shelf], incident, tw_palette_for(out));
+        tw_buf_add_char(&section->texts[shelf], '\n');
+    }
+}
+
+static void section_finish(void *state, FILE *out)
+{
+    struct section *section = state;
+    const struct tw_palette *colours = tw_palette_for(out);
+    bool titled = false;
+    for (size_t shelf = 0; shelf < SHELVES; shelf++) {
+        if (section->counts[shelf] && !titled)
+            fprintf(out, "%sIncidents%s\n\n", colours->bold, colours->plain);
+        titled |= section->counts[shelf] > 0;
+        tw_view_write(&section->texts[shelf], out);
+        if (section->counts[shelf] > SHOWN_INCIDENTS)
+            fprintf(out, "... and %s more like these; --emit incidents lists all\n\n",
+                    tw_show_count(section->counts[shelf] - SHOWN_INCIDENTS).text);
+    }
+}
+
+static void section_close(void *state)
+{
+    struct section *section = state;
+    for (size_t shelf = 0; shelf < SHELVES; shelf++)
+        tw_buf_free(&section->texts[shelf]);
+    free(section);
+}
+
+const struct tw_view tw_view_incidents_report = {
+    .topics = TW_TOPIC_BIT(TW_TOPIC_INCIDENTS),
+    .open = section_open,
+    .add = section_add,
+    .finish = section_finish,
+    .close = section_close,
+};

@@ -1,0 +1,256 @@
+#include "triage/facts.h"
+
+#include "base/utf8.h"
+
+#define AT(field) offsetof(struct tw_finding_summary, field)
+
+/* Every string of a summary, with the most bytes of it that are kept. */
+static const struct {
+    size_t offset, limit_bytes;
+} texts[] = {
+    {AT(id), 600},     {AT(fingerprint), 64}, {AT(kind), 64},  {AT(message), 400},
+    {AT(node), 255},   {AT(device), 128},     {AT(job), 320},  {AT(capture), 64},
+    {AT(source), 256}, {AT(action), 32},      {AT(event), 32},
+};
+
+static struct tw_str *text_of(struct tw_finding_summary *finding, size_t index)
+{
+    return (struct tw_str *)((char *)finding + texts[index].offset);
+}
+
+int64_t tw_time_clamped(int64_t time_us)
+{
+    return TW_MIN(TW_MAX(time_us, 0), TW_LATEST_TIME_US);
+}
+
+struct tw_finding_summary tw_summary_within_limits(const struct tw_finding_summary *whole)
+{
+    struct tw_finding_summary cut = *whole;
+    for (size_t i = 0; i < TW_LEN(texts); i++)
+        *text_of(&cut, i) = tw_utf8_take(*text_of(&cut, i), texts[i].limit_bytes);
+    cut.time = tw_time_clamped(cut.time);
+    cut.observed_at = tw_time_clamped(cut.observed_at);
+    return cut;
+}
+
+static void drop(struct tw_facts *facts, struct tw_map_entry *entry)
+{
+    struct tw_fact *fact = tw_map_remove(&facts->by_id, entry);
+    facts->fact_bytes -= sizeof *fact + fact->text_bytes;
+    free(fact);
+}
+
+static void keep(struct tw_facts *facts, struct tw_fact_state state)
+{
+    state.finding = tw_summary_within_limits(&state.finding);
+    size_t text_bytes = 0;
+    for (size_t i = 0; i < TW_LEN(texts); i++)
+        text_bytes += text_of(&state.finding, i)->len;
+
+    struct tw_fact *fact = tw_alloc(sizeof *fact + text_bytes);
+    fact->is = state;
+    fact->role = tw_role_of(&state.finding);
+    for (size_t i = 0; i < TW_LEN(texts); i++) {
+        struct tw_str *text = text_of(&fact->is.finding, i);
+        if (text->len)
+            memcpy(fact->text + fact->text_bytes, text->ptr, text->len);
+        text->ptr = fact->text + fact->text_bytes;
+        fact->text_bytes += text->len;
+    }
+
+    struct tw_map_entry *old = tw_map_find(&facts->by_id, fact->is.finding.id);
+    if (old)
+        drop(facts, old);
+    tw_map_put(&facts->by_id, fact->is.finding.id)->value = fact;
+    facts->fact_bytes += sizeof *fact + text_bytes;
+}
+
+static bool supersedes(const struct tw_finding_summary *finding, const struct tw_fact *old)
+{
+    if (old->role == TW_ROLE_PLACEMENT)
+        return finding->observed_at > old->is.finding.observed_at;
+    return finding->revision > old->is.finding.revision;
+}
+
+bool tw_facts_add(struct tw_facts *facts, const struct tw_finding_summary *finding, int64_t seen_at)
+{
+    struct tw_fact_state state = {.finding = tw_summary_within_limits(finding), .seen_at = seen_at};
+    state.first_observed_at = state.finding.observed_at;
+    struct tw_fact *old = tw_map_get(&facts->by_id, state.finding.id);
+    if (old) {
+        old->is.first_observed_at = TW_MIN(old->is.first_observed_at, state.first_observed_at);
+        if (!supersedes(&state.finding, old))
+            return false;
+        /* What was closed stays so, unless it has happened again or turned out worse. */
+        bool grew =
+            finding->count > old->is.finding.count || finding->severity > old->is.finding.severity;
+        if (old->is.closure == TW_CLOSURE_NONE || !grew) {
+            state.first_observed_at = old->is.first_observed_at;
+            state.closure = old->is.closure;
+            state.closed_at = old->is.closed_at;
+        }
+        state.incident = old->is.incident;
+    }
+    keep(facts, state);
+    return true;
+}
+
+/* Node clocks and the order of shipping can both mislead, so the best witness decides: the lines of
+ * one log, else the node's own times, else the times of observation if a reboot fits between. */
+static bool boot_follows(const struct tw_finding_summary *boot,
+                         const struct tw_finding_summary *fault, int64_t reboot_us)
+{
+    if (boot->has_line && fault->has_line && tw_str_eq(boot->capture, fault->capture))
+        return boot->line > fault->line;
+    if (boot->has_time && fault->has_time)
+        return boot->time > fault->time;
+    int64_t booted_at = boot->has_time ? TW_MIN(boot->time, boot->observed_at) : boot->observed_at;
+    return booted_at > fault->observed_at + reboot_us;
+}
+
+static enum tw_closure closure_by(const struct tw_fact *mend, const struct tw_fact *fault,
+                                  bool mend_came_later, const struct tw_triage_policy *policy)
+{
+    const struct tw_finding_summary *after = &mend->is.finding;
+    const struct tw_finding_summary *before = &fault->is.finding;
+    if (mend->role == TW_ROLE_BOOT && fault->role == TW_ROLE_HARDWARE)
+        return boot_follows(after, before, policy->reboot_us) ? TW_CLOSURE_REBOOTED
+                                                              : TW_CLOSURE_NONE;
+    /* One stage writes both, in order, so arrival can settle a tie. */
+    bool later = after->observed_at + mend_came_later > before->observed_at;
+    bool pairs = mend->role == TW_ROLE_RECOVERY && fault->role == TW_ROLE_SLOW_LINK &&
+                 tw_str_eq(after->device, before->device);
+    return pairs && later ? TW_CLOSURE_RECOVERED : TW_CLOSURE_NONE;
+}
+
+/* The boots and recoveries of one node, the last to arrive first. */
+struct mend {
+    const struct tw_fact *fact;
+    size_t arrival;
+    const struct mend *earlier;
+};
+
+/* Bounds the work for a node that keeps rebooting. */
+#define MOST_MENDS_TRIED 256
+
+static void try_mends(struct tw_fact *fault, size_t arrival, const struct mend *mend,
+                      const struct tw_triage_policy *policy)
+{
+    for (int tried = 0; mend && tried < MOST_MENDS_TRIED; mend = mend->earlier, tried++) {
+        enum tw_closure closure = closure_by(mend->fact, fault, mend->arrival > arrival, policy);
+        int64_t mended_at = mend->fact->is.finding.observed_at;
+        if (closure != TW_CLOSURE_NONE &&
+            (fault->is.closure == TW_CLOSURE_NONE || mended_at < fault->is.closed_at)) {
+            fault->is.closure = closure;
+            fault->is.closed_at = mended_at;
+        }
+    }
+}
+
+static bool is_open_fault(const struct tw_fact *fact)
+{
+    return tw_role_lasts(fact->role) && fact->is.closure == TW_CLOSURE_NONE;
+}
+
+void tw_facts_close_mended(struct tw_facts *facts, const struct tw_triage_policy *policy)
+{
+    struct tw_arena arena = {0};
+    struct tw_map mends = {0};
+    size_t arrival = 0;
+    TW_MAP_EACH (entry, &facts->by_id) {
+        const struct tw_fact *fact = entry->value;
+        if (fact->role == TW_ROLE_BOOT || fact->role == TW_ROLE_RECOVERY) {
+            struct tw_map_entry *of_node = tw_map_put(&mends, fact->is.finding.node);
+            struct mend *mend = TW_ARENA_ARRAY(&arena, struct mend, 1);
+            *mend = (struct mend){fact, arrival, of_node->value};
+            of_node->value = mend;
+        }
+        arrival++;
+    }
+    arrival = 0;
+    TW_MAP_EACH (entry, &facts->by_id) {
+        struct tw_fact *fact = entry->value;
+        if (is_open_fault(fact))
+            try_mends(fact, arrival, tw_map_get(&mends, fact->is.finding.node), policy);
+        arrival++;
+    }
+    tw_map_free(&mends, NULL);
+    tw_arena_free(&arena);
+}
+
+void tw_facts_dismiss(struct tw_facts *facts, uint64_t incident, int64_t now_us)
+{
+    TW_MAP_EACH (entry, &facts->by_id) {
+        struct tw_fact *fact = entry->value;
+        if (fact->is.incident == incident && fact->is.closure == TW_CLOSURE_NONE) {
+            fact->is.closure = TW_CLOSURE_DISMISSED;
+            fact->is.closed_at = now_us;
+        }
+    }
+}
+
+void tw_facts_expire(struct tw_facts *facts, const struct tw_triage_policy *policy, int64_t now_us)
+{
+    TW_MAP_EACH (entry, &facts->by_id) {
+        const struct tw_fact *fact = entry->value;
+        int64_t age_us = now_us - TW_MAX(fact->is.seen_at, fact->is.closed_at);
+        int64_t life_us = fact->role == TW_ROLE_NONE ? policy->quiet_us : policy->lookback_us;
+        if (age_us > life_us && !is_open_fault(fact))
+            drop(facts, entry);
+    }
+}
+
+enum worth { WORTHLESS, ORDINARY, PRECIOUS };
+
+static enum worth worth_of(const struct tw_fact *fact)
+{
+    if (fact->role == TW_ROLE_NONE)
+        return WORTHLESS;
+    return is_open_fault(fact) ? PRECIOUS : ORDINARY;
+}
+
+uint64_t tw_facts_shrink(struct tw_facts *facts, size_t to_bytes)
+{
+    uint64_t dropped = 0;
+    for (enum worth worth = WORTHLESS; worth <= PRECIOUS; worth++) {
+        TW_MAP_EACH (entry, &facts->by_id) {
+            if (tw_facts_held_bytes(facts) > to_bytes && worth_of(entry->value) == worth) {
+                dropped += worth > WORTHLESS;
+                drop(facts, entry);
+            }
+        }
+    }
+    return dropped;
+}
+
+size_t tw_facts_held_bytes(const struct tw_facts *facts)
+{
+    return facts->by_id.held_bytes + facts->fact_bytes;
+}
+
+struct tw_fact_state_list tw_facts_save(const struct tw_facts *facts, struct tw_arena *arena)
+{
+    struct tw_fact_state_list saved;
+    TW_ARENA_LIST(arena, &saved, facts->by_id.len);
+    struct tw_fact_state *out = saved.items;
+    TW_MAP_EACH (entry, &facts->by_id)
+        *out++ = ((const struct tw_fact *)entry->value)->is;
+    return saved;
+}
+
+void tw_facts_load(struct tw_facts *facts, const struct tw_fact_state_list *saved)
+{
+    TW_VEC_EACH (item, saved) {
+        struct tw_fact_state state = *item;
+        state.first_observed_at = tw_time_clamped(state.first_observed_at);
+        state.seen_at = tw_time_clamped(state.seen_at);
+        state.closed_at = tw_time_clamped(state.closed_at);
+        keep(facts, state);
+    }
+}
+
+void tw_facts_free(struct tw_facts *facts)
+{
+    tw_map_free(&facts->by_id, free);
+    facts->fact_bytes = 0;
+}
