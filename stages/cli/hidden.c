@@ -37,7 +37,8 @@ void tw_hidden_print(const struct tw_hidden *hidden, FILE *report)
         tw_buf_printf(&line, "%s finding%s suppressed by ", tw_show_count(count).text,
                       tw_plural(count));
         tw_escape_terminal(&line, tw_str_of(suppression->rule->file));
-        tw_buf_printf(&line, ":%zu%s", suppression->rule->line, suppression->reason.len ? ": " : "");
+        tw_buf_printf(&line, ":%zu%s", suppression->rule->line,
+                      suppression->reason.len ? ": " : "");
         tw_escape_terminal(&line, suppression->reason);
         if (report)
             fprintf(report, "%s\n", tw_buf_cstr(&line));

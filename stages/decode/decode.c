@@ -5,9 +5,12 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "decode/format.h"
+#include "schemas/evidence.h"
 
 #define FILE_ENDED UINT64_MAX
 #define MOST_FILES 200000
+#define TICK_EVERY_US TW_MINUTES(1)
+#define PLACEMENT_EVERY_US TW_MINUTES(10)
 
 struct capture {
     struct tw_decoding d;
@@ -17,6 +20,7 @@ struct capture {
     struct tw_map offsets; /* of uint64_t, by file */
     uint64_t position;
     bool ended, unreadable;
+    int64_t announced_at;
 
     const struct tw_format *format; /* NULL until it is known */
     void *format_state;
@@ -109,6 +113,28 @@ static void feed(struct capture *c, const struct tw_piece *piece, struct tw_str 
     }
 }
 
+/* True at most once in each interval. */
+static bool announcement_is_due(struct capture *c, int64_t interval_us)
+{
+    int64_t now_us = c->d.ctx->now_us;
+    bool due = now_us / interval_us != c->announced_at / interval_us;
+    c->announced_at = now_us;
+    return due;
+}
+
+/* A rank on a broken node may print nothing wrong, and triage must still know that it ran there. */
+static void announce_placement(struct capture *c)
+{
+    const struct tw_origin *origin = c->d.origin;
+    bool due = announcement_is_due(c, PLACEMENT_EVERY_US) || c->offsets.len == 0;
+    if (due && origin->job.len)
+        tw_emit(c->d.ctx, TW_TOPIC_EVIDENCE, origin->cluster,
+                &(struct tw_evidence){.cluster = origin->cluster,
+                                      .observed_at = c->d.ctx->now_us,
+                                      .placement = {origin->job, origin->node},
+                                      .has_placement = true});
+}
+
 static void take_chunk(struct capture *c, const struct tw_raw *raw)
 {
     if (c->offsets.len >= MOST_FILES && !tw_map_find(&c->offsets, raw->file)) {
@@ -184,6 +210,13 @@ static void pause_capture(struct capture *c)
         c->format->pause(c->format_state, &c->d);
 }
 
+/* For the stages whose keys span many shippers. */
+static void send_ticks(struct tw_context *ctx, const struct tw_origin *origin)
+{
+    tw_emit(ctx, TW_TOPIC_EVIDENCE, origin->cluster,
+            &(struct tw_evidence){.cluster = origin->cluster, .observed_at = ctx->now_us});
+}
+
 /* A heartbeat that belongs to no file is a shipper's own, and moves time on for every stage. */
 static void take_heartbeat(struct capture *c, const struct tw_raw *raw)
 {
@@ -197,6 +230,8 @@ static void take_heartbeat(struct capture *c, const struct tw_raw *raw)
     for (enum tw_topic topic = TW_TOPIC_RAW + 1; topic < TW_TOPIC_COUNT; topic++)
         if (tw_topics[topic].role == TW_CAPTURE_EVENTS)
             tw_emit_mark(c->d.ctx, topic, &header);
+    if (announcement_is_due(c, TICK_EVERY_US))
+        send_ticks(c->d.ctx, &header.origin);
 }
 
 static void end_capture(struct capture *c)
@@ -231,6 +266,7 @@ static enum tw_status capture_process(void *state, const void *message, struct t
         report_lost_bytes(c, raw);
     switch (raw->header.mark) {
     case TW_MARK_DATA:
+        announce_placement(c);
         take_chunk(c, raw);
         break;
     case TW_MARK_HEARTBEAT:
@@ -299,6 +335,7 @@ static void capture_save(const void *state, void *checkpoint, struct tw_arena *a
         .unreadable = c->unreadable,
         .head = tw_buf_str(&c->head),
         .head_offset = c->head_offset,
+        .announced_at = c->announced_at,
     };
     if (c->d.origin)
         saved->origin = *c->d.origin;
@@ -327,6 +364,7 @@ static enum tw_status capture_load(void *state, const void *checkpoint, struct t
     c->position = saved->position;
     c->unreadable = saved->unreadable;
     c->head_offset = saved->head_offset;
+    c->announced_at = saved->announced_at;
     tw_buf_set(&c->head, saved->head);
     tw_tally_load(&c->tally, &saved->tally);
     TW_VEC_EACH (file, &saved->offsets)

@@ -132,7 +132,8 @@ static enum tw_severity severity_of(const struct tw_problem *problem, uint64_t a
 static void add_names(struct tw_buf *text, const char *noun, const struct tw_str_list *names)
 {
     if (names->len == 0 || names->len > NAMES_IN_A_SENTENCE) {
-        tw_buf_printf(text, "%s %ss", names->len ? tw_show_count(names->len).text : "unnamed", noun);
+        tw_buf_printf(text, "%s %ss", names->len ? tw_show_count(names->len).text : "unnamed",
+                      noun);
         return;
     }
     tw_buf_printf(text, "%s%s", noun, tw_plural(names->len));

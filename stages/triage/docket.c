@@ -248,8 +248,8 @@ struct tw_incident_map tw_docket_save(const struct tw_docket *docket, struct tw_
     TW_ARENA_LIST(arena, &saved, docket->by_subject.len);
     struct tw_incident_entry *out = saved.items;
     TW_MAP_EACH (slot, &docket->by_subject)
-        *out++ = (struct tw_incident_entry){slot->key,
-                                            *((const struct entry *)slot->value)->incident};
+        *out++ =
+            (struct tw_incident_entry){slot->key, *((const struct entry *)slot->value)->incident};
     return saved;
 }
 

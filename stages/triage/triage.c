@@ -198,8 +198,8 @@ static void add_placement(struct cluster *cluster, const struct tw_placement *pl
         .job = placement->job,
         .observed_at = ctx->now_us,
     });
-    fact.id = tw_arena_printf(ctx->scratch, "%.*s\n%.*s", TW_STR_ARG(fact.node),
-                              TW_STR_ARG(fact.job));
+    fact.id =
+        tw_arena_printf(ctx->scratch, "%.*s\n%.*s", TW_STR_ARG(fact.node), TW_STR_ARG(fact.job));
     add_fact(cluster, &fact, ctx);
 }
 

@@ -9,7 +9,8 @@
 struct tw_view {
     unsigned topics;     /* TW_TOPIC_BIT of each */
     void *(*open)(void); /* ? */
-    /* May print at once, or keep what it needs; `record` is borrowed. Of a finding or an incident, a view gets the last revision only. Text from the input must go through base/escape.h. */
+    /* May print at once, or keep what it needs; `record` is borrowed. Of a finding or an incident,
+     * a view gets the last revision only. Text from the input must go through base/escape.h. */
     void (*add)(void *state, enum tw_topic topic, const void *record, FILE *out);
     void (*finish)(void *state, FILE *out); /* ? */
     void (*close)(void *state);             /* ? */
