@@ -13,7 +13,8 @@
 
 /* These act on the outside world, so `run` and `replay` leave them out. */
 /* clang-format off */
-#define TW_SINK_STAGES(X)
+#define TW_SINK_STAGES(X) \
+    X(alert)
 /* clang-format on */
 
 #define X(name) extern const struct tw_stage tw_stage_##name;

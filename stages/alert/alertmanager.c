@@ -1,0 +1,114 @@
+#include "alert/alertmanager.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/escape.h"
+
+#define LISTED_NAMES 50
+
+static const char *const own_labels[] = {"alertname", "incident", "cluster", "severity",
+                                         "blame",     "node",     "device",  "job"};
+
+static bool is_label_name(struct tw_str name)
+{
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+    return name.len && !tw_is_digit(name.ptr[0]) && strspn(name.ptr, allowed) == name.len;
+}
+
+enum tw_status tw_alert_check_labels(const struct tw_texts *extra, struct tw_error *err)
+{
+    TW_VEC_EACH (label, extra) {
+        struct tw_str name;
+        if (!tw_str_cut(tw_str_of(*label), "=", &name, NULL) || !is_label_name(name))
+            return tw_fail(err, TW_FATAL,
+                           "--alert-label: \"%s\" is not KEY=VALUE with a key of letters, digits "
+                           "and underscores",
+                           *label);
+        for (size_t i = 0; i < TW_LEN(own_labels); i++)
+            if (tw_str_is(name, own_labels[i]))
+                return tw_fail(err, TW_FATAL, "--alert-label: %s is set for each incident",
+                               own_labels[i]);
+    }
+    return TW_OK;
+}
+
+/* Adds a member to an object that has one already; none if the value is empty. */
+static void add_member(struct tw_buf *out, struct tw_str name, struct tw_str value)
+{
+    if (value.len) {
+        tw_buf_printf(out, ",\"%.*s\":", TW_STR_ARG(name));
+        tw_escape_json(out, value);
+    }
+}
+
+static void add_list(struct tw_buf *out, struct tw_str name, const struct tw_str_list *list)
+{
+    struct tw_buf joined = {0};
+    for (size_t i = 0; i < TW_MIN(list->len, LISTED_NAMES); i++) {
+        tw_buf_add_text(&joined, i ? ", " : "");
+        tw_buf_add(&joined, list->items[i]);
+    }
+    if (list->len > LISTED_NAMES)
+        tw_buf_printf(&joined, " and %zu more", list->len - LISTED_NAMES);
+    add_member(out, name, tw_buf_str(&joined));
+    tw_buf_free(&joined);
+}
+
+void tw_alert_add_labels(struct tw_buf *out, const struct tw_incident *incident,
+                         const struct tw_texts *extra)
+{
+    tw_buf_add_text(out, "{\"alertname\":\"TracewardenIncident\"");
+    add_member(out, TW_STR("incident"), incident->id);
+    add_member(out, TW_STR("cluster"), incident->cluster);
+    add_member(out, TW_STR("severity"), tw_str_of(tw_severity_names[incident->severity]));
+    add_member(out, TW_STR("blame"), tw_str_of(tw_blame_names[incident->blame]));
+    if (incident->blame == TW_BLAME_JOB)
+        add_member(out, TW_STR("job"), incident->culprit);
+    if (incident->blame == TW_BLAME_NODE) {
+        add_member(out, TW_STR("node"), incident->culprit);
+        add_list(out, TW_STR("device"), &incident->devices);
+    }
+    TW_VEC_EACH (label, extra) {
+        struct tw_str value = tw_str_of(*label);
+        struct tw_str name = tw_eat_field(&value, '=');
+        add_member(out, name, value);
+    }
+    tw_buf_add_char(out, '}');
+}
+
+static void add_description(struct tw_buf *out, const struct tw_incident *incident)
+{
+    struct tw_buf lines = {0};
+    TW_VEC_EACH (finding, &incident->findings) {
+        tw_buf_printf(&lines, "%s%.*s on %.*s", lines.len ? "\n" : "", TW_STR_ARG(finding->kind),
+                      TW_STR_ARG(finding->node));
+        if (finding->source.len)
+            tw_buf_printf(&lines, " at %.*s", TW_STR_ARG(finding->source));
+        tw_buf_printf(&lines, ": %.*s", TW_STR_ARG(finding->message));
+    }
+    add_member(out, TW_STR("description"), tw_buf_str(&lines));
+    tw_buf_free(&lines);
+}
+
+void tw_alert_add(struct tw_buf *out, struct tw_str labels, const struct tw_incident *incident,
+                  int64_t starts_at, int64_t ends_at)
+{
+    tw_buf_printf(out, "{\"labels\":%.*s,\"annotations\":{", TW_STR_ARG(labels));
+    tw_buf_printf(out, "\"findings\":\"%" PRIu64 "\",\"affected_nodes\":\"%" PRIu64 "\"",
+                  incident->count, incident->affected_nodes);
+    add_member(out, TW_STR("summary"), incident->message);
+    add_description(out, incident);
+    add_member(out, TW_STR("action"), incident->action);
+    add_list(out, TW_STR("nodes"), &incident->nodes);
+    add_list(out, TW_STR("jobs"), &incident->jobs);
+    add_list(out, TW_STR("kinds"), &incident->kinds);
+    add_member(out, TW_STR("resolution"), incident->resolution);
+    add_member(out, TW_STR("merged_into"), incident->merged_into);
+    add_member(out, TW_STR("note"), incident->note);
+    tw_buf_add_text(out, "},\"startsAt\":\"");
+    tw_time_format(out, TW_MIN(TW_MAX(starts_at, 0), ends_at));
+    tw_buf_add_text(out, "\",\"endsAt\":\"");
+    tw_time_format(out, ends_at);
+    tw_buf_add_text(out, "\"}");
+}
