@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "cli/hidden.h"
-#include "cli/latest.h"
 #include "cli/stages.h"
 #include "cli/view/view.h"
 #include "core/local.h"
@@ -51,6 +50,7 @@ struct open_view {
 
 struct tw_analysis {
     const struct options *options;
+    struct tw_analysis_mode mode;
     struct tw_local *local;
     TW_VEC(struct open_view) views;
     bool is_report;
@@ -79,6 +79,10 @@ static enum tw_status open_views(struct tw_analysis *analysis, struct tw_error *
     const struct options *options = analysis->options;
     if (options->json + options->csv + options->folded > 1)
         return tw_fail(err, TW_FATAL, "choose one of --json, --csv and --folded");
+    if (analysis->mode.is_silent)
+        return options->emit || options->csv || options->folded
+                   ? tw_fail(err, TW_FATAL, "--diff prints findings, as text or with --json")
+                   : TW_OK;
     const char *name = options->emit     ? options->emit
                        : options->csv    ? "tasks"
                        : options->folded ? "profiles"
@@ -103,9 +107,9 @@ static enum tw_status open_views(struct tw_analysis *analysis, struct tw_error *
     return TW_OK;
 }
 
-static unsigned shown_topics(const struct tw_analysis *analysis)
+unsigned tw_analysis_topics(const struct tw_analysis *analysis)
 {
-    unsigned topics = 0;
+    unsigned topics = TW_TOPIC_BIT(TW_TOPIC_FINDINGS);
     TW_VEC_EACH (open, &analysis->views)
         topics |= open->topics;
     return topics;
@@ -118,9 +122,8 @@ static void show(struct tw_analysis *analysis, enum tw_topic topic, const void *
             open->view->add(open->state, topic, record, stdout);
 }
 
-static void observe(void *observer, enum tw_topic topic, const void *record)
+void tw_analysis_observe(struct tw_analysis *analysis, enum tw_topic topic, const void *record)
 {
-    struct tw_analysis *analysis = observer;
     if (topic == TW_TOPIC_FINDINGS) {
         const struct tw_finding *finding = record;
         tw_latest_put(&analysis->findings, finding->id, finding->revision, &tw_finding_type,
@@ -134,10 +137,29 @@ static void observe(void *observer, enum tw_topic topic, const void *record)
     }
 }
 
-struct tw_analysis *tw_analysis_start(const struct tw_settings *settings, struct tw_error *err)
+static void observe(void *analysis, enum tw_topic topic, const void *record)
+{
+    tw_analysis_observe(analysis, topic, record);
+}
+
+/* A remote analysis starts only triage, for its suppressions. */
+static enum tw_status add_stages(struct tw_analysis *analysis, const struct tw_settings *settings,
+                                 struct tw_error *err)
+{
+    for (const struct tw_stage *const *stage = tw_analysis_stages; *stage; stage++)
+        if ((!analysis->mode.is_remote || *stage == &tw_stage_triage) &&
+            tw_local_add(analysis->local, *stage, tw_settings_of(settings, &(*stage)->options),
+                         err) != TW_OK)
+            return TW_FATAL;
+    return TW_OK;
+}
+
+struct tw_analysis *tw_analysis_start(const struct tw_settings *settings,
+                                      struct tw_analysis_mode mode, struct tw_error *err)
 {
     struct tw_analysis *analysis = TW_NEW(struct tw_analysis);
     analysis->options = tw_settings_of(settings, &option_set);
+    analysis->mode = mode;
     if (open_views(analysis, err) != TW_OK)
         goto fail;
 
@@ -146,12 +168,10 @@ struct tw_analysis *tw_analysis_start(const struct tw_settings *settings, struct
         .rehearse = analysis->options->rehearse,
         .observe = observe,
         .observer = analysis,
-        .observed = shown_topics(analysis) | TW_TOPIC_BIT(TW_TOPIC_FINDINGS),
+        .observed = tw_analysis_topics(analysis),
     });
-    for (const struct tw_stage *const *stage = tw_analysis_stages; *stage; stage++)
-        if (tw_local_add(analysis->local, *stage, tw_settings_of(settings, &(*stage)->options),
-                         err) != TW_OK)
-            goto fail;
+    if (add_stages(analysis, settings, err) != TW_OK)
+        goto fail;
     analysis->hidden =
         tw_hidden_start(tw_triage_suppressions(tw_settings_of(settings, &tw_stage_triage.options)));
     return analysis;
@@ -195,7 +215,7 @@ static void show_findings(struct tw_analysis *analysis)
         analysis->by_severity[finding->severity]++;
         if (tw_str_is(finding->kind, "input.rejected")) {
             analysis->unreadable += finding->severity >= TW_SEVERITY_ERROR;
-            if (!analysis->is_report)
+            if (!analysis->is_report && !analysis->mode.is_silent)
                 tw_log(TW_LOG_WARNING, "%.*s", TW_STR_ARG(finding->message));
         }
     }
@@ -205,9 +225,11 @@ static void show_findings(struct tw_analysis *analysis)
 static void print_totals(const struct tw_analysis *analysis)
 {
     uint64_t records = tw_local_records(analysis->local);
-    printf("Read %s capture%s, %s, %s record%s:", tw_show_count(analysis->captures).text,
-           tw_plural(analysis->captures), tw_show_size(analysis->bytes).text,
-           tw_show_count(records).text, tw_plural(records));
+    printf("Read %s capture%s, %s", tw_show_count(analysis->captures).text,
+           tw_plural(analysis->captures), tw_show_size(analysis->bytes).text);
+    if (!analysis->mode.is_remote)
+        printf(", %s record%s", tw_show_count(records).text, tw_plural(records));
+    putchar(':');
     const char *separator = " ";
     for (int severity = TW_SEVERITY_CRITICAL; severity >= TW_SEVERITY_INFO; severity--) {
         if (analysis->by_severity[severity]) {
@@ -226,7 +248,8 @@ static int exit_status(const struct tw_analysis *analysis, struct tw_error *err)
     if (analysis->unreadable)
         return tw_fail(err, TW_EXIT_TROUBLE, "%s input%s could not be read",
                        tw_show_count(analysis->unreadable).text, tw_plural(analysis->unreadable));
-    if (tw_local_records(analysis->local) == 0 && !analysis->options->allow_empty)
+    if (tw_local_records(analysis->local) == 0 && !analysis->options->allow_empty &&
+        !analysis->mode.is_replay)
         return tw_fail(err, TW_EXIT_TROUBLE,
                        "no input held a known record; --allow-empty accepts that");
     for (int severity = analysis->options->fail_on; severity <= TW_SEVERITY_CRITICAL; severity++)
@@ -247,7 +270,17 @@ int tw_analysis_finish(struct tw_analysis *analysis, struct tw_error *err)
     tw_hidden_print(&analysis->hidden, analysis->is_report ? stdout : NULL);
     if (analysis->is_report)
         print_totals(analysis);
-    return exit_status(analysis, err);
+    return analysis->mode.is_silent ? TW_EXIT_CLEAN : exit_status(analysis, err);
+}
+
+const struct tw_latest *tw_analysis_findings(const struct tw_analysis *analysis)
+{
+    return &analysis->findings;
+}
+
+bool tw_analysis_wants_json(const struct tw_analysis *analysis)
+{
+    return analysis->options->json;
 }
 
 void tw_analysis_free(struct tw_analysis *analysis)

@@ -10,6 +10,8 @@
     X(topics) \
     X(status) \
     X(tail) \
+    X(replay) \
+    X(dismiss) \
     X(probe)
 /* clang-format on */
 

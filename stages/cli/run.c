@@ -3,6 +3,7 @@
 #include "cli/analysis.h"
 #include "cli/inputs.h"
 #include "cli/progress.h"
+#include "cli/replay/archive.h"
 #include "ship/capture.h"
 
 static void declare(const struct tw_command *command, struct tw_settings *settings)
@@ -10,6 +11,11 @@ static void declare(const struct tw_command *command, struct tw_settings *settin
     (void)command;
     tw_settings_add(settings, &tw_input_option_set);
     tw_analysis_declare(settings);
+}
+
+static enum tw_status feed(void *analysis, const struct tw_raw *message, struct tw_error *err)
+{
+    return tw_analysis_feed(analysis, message, err);
 }
 
 static enum tw_status feed_inputs(struct tw_analysis *analysis, const struct tw_inputs *inputs,
@@ -20,18 +26,24 @@ static enum tw_status feed_inputs(struct tw_analysis *analysis, const struct tw_
 
     /* One time for all, so that results do not depend on how long the run takes. */
     int64_t now_us = tw_clock_wall_us();
+    struct tw_excerpt archived = {feed, analysis};
     enum tw_status status = TW_OK;
     for (size_t i = 0; i < inputs->len && status == TW_OK; i++) {
         struct tw_capture *capture = tw_capture_open(&inputs->items[i], options, false);
+        struct tw_unpacker unpacker = {&archived};
         struct tw_raw message;
         while (status == TW_OK && tw_capture_next(capture, &message) == TW_READ_CHUNK) {
             message.header.observed_at = now_us;
-            status = tw_analysis_feed(analysis, &message, err);
+            status = tw_unpacker_add(&unpacker, &message, err);
             tw_progress_add(&progress, message.bytes.len);
         }
+        tw_unpacker_free(&unpacker);
         tw_capture_close(capture);
     }
     tw_progress_end(&progress);
+    if (status == TW_OK)
+        status = tw_excerpt_end(&archived, err);
+    tw_excerpt_free(&archived);
     return status;
 }
 
@@ -41,7 +53,7 @@ static int run(const struct tw_command *command, struct tw_settings *settings, s
     const struct tw_input_options *options = tw_checked_input_options(settings, err);
     if (!options)
         return TW_EXIT_TROUBLE;
-    struct tw_analysis *analysis = tw_analysis_start(settings, err);
+    struct tw_analysis *analysis = tw_analysis_start(settings, (struct tw_analysis_mode){0}, err);
     if (!analysis)
         return TW_EXIT_TROUBLE;
 
@@ -60,7 +72,8 @@ const struct tw_command tw_command_run = {
     .arguments = "PATH...",
     .summary = "analyse files with the whole pipeline in one process, with no broker",
     .details = "A PATH is a file, which may be compressed with gzip or zstd, a directory, or - for "
-               "the standard input.\n"
+               "the standard input. An archive from `tail raw --avro` is replayed with its own "
+               "times and origins.\n"
                "The exit status is 0 if nothing is at warning or above, 1 if something is, and 2 "
                "if an input could not be read or none held a known record. What could be read is "
                "reported either way.",

@@ -5,7 +5,7 @@
 #include "base/escape.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "cli/latest.h"
+#include "cli/history.h"
 #include "cli/stages.h"
 #include "cli/view/view.h"
 #include "core/avro/json.h"
@@ -116,27 +116,6 @@ static enum tw_status survey_stage(struct survey *survey, const struct tw_stage 
     return status;
 }
 
-static enum tw_status read_incidents(struct tw_kafka *kafka, struct tw_latest *latest,
-                                     struct tw_error *err)
-{
-    struct tw_wire wire = {.kafka = kafka};
-    struct tw_arena arena = {0};
-    struct tw_scan *scan = tw_scan_open(
-        kafka, &(struct tw_scan_range){.topic = tw_kafka_topic(kafka, TW_TOPIC_INCIDENTS)}, err);
-    enum tw_status status = scan ? TW_RETRY : TW_FATAL;
-    for (void *record = NULL; status == TW_RETRY || (status == TW_OK && record);
-         tw_arena_reset(&arena)) {
-        status = tw_wire_next(&wire, scan, TW_TOPIC_INCIDENTS, &arena, &record, NULL, err);
-        const struct tw_incident *incident = record;
-        if (status == TW_OK && incident)
-            tw_latest_put(latest, incident->id, incident->revision, &tw_incident_type, incident);
-    }
-    tw_scan_close(scan);
-    tw_wire_free(&wire);
-    tw_arena_free(&arena);
-    return status;
-}
-
 static void show_incident(struct survey *survey, const struct tw_incident *incident)
 {
     start_item(survey);
@@ -155,7 +134,7 @@ static enum tw_status survey_incidents(struct survey *survey, struct tw_error *e
     struct tw_latest latest = {0};
     struct tw_arena arena = {0};
     size_t open = 0;
-    enum tw_status status = read_incidents(survey->kafka, &latest, err);
+    enum tw_status status = tw_history_read_incidents(survey->kafka, &latest, err);
     TW_MAP_EACH (entry, &latest.by_id) {
         const struct tw_incident *incident = tw_latest_record(entry, &arena);
         if (incident->state == TW_INCIDENT_STATE_OPEN) {

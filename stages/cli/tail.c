@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/filter.h"
-#include "cli/progress.h"
+#include "cli/history.h"
 #include "cli/view/view.h"
 #include "core/avro/container.h"
 #include "core/kafka/wire.h"
@@ -56,8 +56,6 @@ struct tail {
 
 static enum tw_status copy_records(struct tail *tail, struct tw_error *err)
 {
-    struct tw_progress progress = tw_progress_start(tw_scan_total(tail->scan), false);
-    progress.enabled &= !tail->view;
     struct tw_arena arena = {0};
     enum tw_status status = TW_RETRY;
     while (status != TW_FATAL && !tw_should_stop() && !ferror(stdout)) {
@@ -65,26 +63,31 @@ static enum tw_status copy_records(struct tail *tail, struct tw_error *err)
         status = tw_wire_next(&tail->wire, tail->scan, tail->topic, &arena, &record, NULL, err);
         if (status == TW_OK && !record)
             break;
-        if (status != TW_OK) {
+        if (status != TW_OK)
             fflush(stdout);
-        } else if (tw_filter_passes(&tail->options->filter, tail->topic, record)) {
-            tail->count++;
-            if (tail->view)
-                tail->view->add(tail->view_state, tail->topic, record, stdout);
-            else
-                tw_container_append(&tail->archive, record);
-        }
+        else if (tw_filter_passes(&tail->options->filter, tail->topic, record))
+            tail->view->add(tail->view_state, tail->topic, record, stdout);
         tw_arena_reset(&arena);
-        if (progress.enabled)
-            tw_progress_add(&progress, tw_scan_done(tail->scan) - progress.done);
     }
-    tw_progress_end(&progress);
     tw_arena_free(&arena);
     return status == TW_FATAL && !tw_should_stop() ? TW_FATAL : TW_OK;
 }
 
 static enum tw_status print(struct tail *tail, struct tw_error *err)
 {
+    const struct options *options = tail->options;
+    struct tw_kafka *kafka = tail->wire.kafka;
+    struct tw_scan_range range = {
+        .topic = tw_kafka_topic(kafka, tail->topic),
+        .since_us = options->since_us,
+        .until_us = options->until_us,
+        .follow = !options->until_end && !options->until_us,
+    };
+    tail->scan = tw_scan_open(kafka, &range, err);
+    if (!tail->scan)
+        return TW_FATAL;
+    kafka->patient = range.follow;
+
     const struct tw_view *view = tail->view;
     tail->view_state = view->open ? view->open() : NULL;
     enum tw_status status = copy_records(tail, err);
@@ -95,6 +98,19 @@ static enum tw_status print(struct tail *tail, struct tw_error *err)
     return status;
 }
 
+static enum tw_status archive_record(void *taker, enum tw_topic topic, const void *record,
+                                     struct tw_error *err)
+{
+    (void)err;
+    struct tail *tail = taker;
+    if (tw_filter_passes(&tail->options->filter, topic, record)) {
+        tw_container_append(&tail->archive, record);
+        tail->count++;
+    }
+    return TW_OK;
+}
+
+/* In the order of time, which is what a replay of the archive needs. */
 static enum tw_status archive(struct tail *tail, struct tw_error *err)
 {
     const char *path = tail->options->avro;
@@ -102,15 +118,17 @@ static enum tw_status archive(struct tail *tail, struct tw_error *err)
     if (!file)
         return tw_fail(err, TW_FATAL, "%s: %s", path, strerror(errno));
     tw_container_begin(&tail->archive, file, tw_topics[tail->topic].type, TW_CONTAINER_DEFLATE);
-    enum tw_status status = copy_records(tail, err);
+    struct tw_history history = {tail->topic,      tail->options->since_us, tail->options->until_us,
+                                 .in_order = true, archive_record,          tail};
+    enum tw_status status = tw_history_read(tail->wire.kafka, &history, err);
+    if (status != TW_OK)
+        tw_error_set(err, "%s is incomplete: %s", path, err->text);
 
     struct tw_error why;
     if (tw_container_end(&tail->archive, &why) != TW_OK)
         status = tw_fail(err, TW_FATAL, "%s %s", path, why.text);
     if (fclose(file) != 0)
         status = tw_fail(err, TW_FATAL, "%s: %s", path, strerror(errno));
-    if (status == TW_OK && tw_should_stop())
-        status = tw_fail(err, TW_FATAL, "%s is incomplete: stopped before the end", path);
     if (status == TW_OK)
         tw_log(TW_LOG_INFO, "wrote %s record%s to %s", tw_show_count(tail->count).text,
                tw_plural(tail->count), path);
@@ -156,18 +174,8 @@ static int run(const struct tw_command *command, struct tw_settings *settings, s
     if (!kafka)
         return TW_EXIT_TROUBLE;
 
-    struct tw_scan_range range = {
-        .topic = tw_kafka_topic(kafka, tail.topic),
-        .since_us = options->since_us,
-        .until_us = options->until_us,
-        .follow = !options->until_end && !options->until_us && !options->avro,
-    };
-    tail.scan = tw_scan_open(kafka, &range, err);
-    kafka->patient = range.follow;
     tw_catch_stop_signals();
-    enum tw_status status = !tail.scan  ? TW_FATAL
-                            : tail.view ? print(&tail, err)
-                                        : archive(&tail, err);
+    enum tw_status status = tail.view ? print(&tail, err) : archive(&tail, err);
     tw_scan_close(tail.scan);
     tw_wire_free(&tail.wire);
     tw_kafka_close(kafka);

@@ -169,6 +169,28 @@ static void take_chunk(struct capture *c, const struct tw_raw *raw)
         tw_decoding_reject(&c->d, &where, TW_SEVERITY_INFO, raw->bytes, "the file is empty");
 }
 
+static void skip_to(struct capture *c, uint64_t position)
+{
+    c->position = position;
+    c->d.lost_bytes = true;
+    TW_VEC_EACH (outflow, &c->outflows)
+        outflow->after_loss = true;
+}
+
+/* The stages withhold their verdicts as after a loss, but nothing was lost. */
+static void report_cut(struct capture *c, const struct tw_raw *raw)
+{
+    struct tw_finding finding = tw_finding_new(
+        c->d.ctx, c->d.origin, "analysis.incomplete", TW_SEVERITY_INFO,
+        "The replayed range holds only a part of %.*s.", TW_STR_ARG(c->d.origin->file));
+    finding.exact = false;
+    tw_finding_detail(c->d.ctx, &finding, "limit", "range");
+    if (!c->d.cut)
+        tw_tally_add(&c->tally, TW_STR("cut"), &finding, c->d.ctx);
+    c->d.cut = true;
+    skip_to(c, TW_MAX(c->position, raw->position));
+}
+
 static void report_lost_bytes(struct capture *c, const struct tw_raw *raw)
 {
     struct tw_context *ctx = c->d.ctx;
@@ -183,11 +205,7 @@ static void report_lost_bytes(struct capture *c, const struct tw_raw *raw)
     tw_finding_detail(ctx, &finding, "bytes", "%" PRIu64, lost);
     tw_tally_add(&c->tally, tw_arena_printf(ctx->scratch, "lost at %" PRIu64, c->position),
                  &finding, ctx);
-
-    c->position = raw->position;
-    c->d.lost_bytes = true;
-    TW_VEC_EACH (outflow, &c->outflows)
-        outflow->after_loss = true;
+    skip_to(c, raw->position);
 }
 
 static void pass_mark_on(struct capture *c, enum tw_mark mark)
@@ -234,10 +252,13 @@ static void take_heartbeat(struct capture *c, const struct tw_raw *raw)
         send_ticks(c->d.ctx, &header.origin);
 }
 
-static void end_capture(struct capture *c)
+/* With `cut` the capture goes on, so what is incomplete is not truncated. */
+static void end_capture(struct capture *c, bool cut)
 {
     sniff_what_came(c);
-    if (c->format)
+    if (cut)
+        pause_capture(c);
+    else if (c->format)
         c->format->finish(c->format_state, &c->d);
     tw_tally_flush(&c->tally, c->d.ctx);
     pass_mark_on(c, TW_MARK_END);
@@ -262,6 +283,8 @@ static enum tw_status capture_process(void *state, const void *message, struct t
         c->d.job_assumed = raw->job_assumed;
     }
 
+    if (raw->cut)
+        report_cut(c, raw);
     if (raw->position > c->position)
         report_lost_bytes(c, raw);
     switch (raw->header.mark) {
@@ -273,7 +296,7 @@ static enum tw_status capture_process(void *state, const void *message, struct t
         take_heartbeat(c, raw);
         break;
     case TW_MARK_END:
-        end_capture(c);
+        end_capture(c, raw->cut);
         ctx->fate = TW_RETIRE;
         break;
     }
@@ -303,7 +326,7 @@ static void capture_settle(void *state, enum tw_ending why, struct tw_context *c
         return;
     if (why == TW_INPUT_ENDED) {
         report_unfinished(c, why);
-        end_capture(c);
+        end_capture(c, false);
         return;
     }
     pause_capture(c);
@@ -330,6 +353,7 @@ static void capture_save(const void *state, void *checkpoint, struct tw_arena *a
         .ended = c->ended,
         .position = c->position,
         .lost_bytes = c->d.lost_bytes,
+        .cut = c->d.cut,
         .outflows = c->outflows,
         .tally = tw_tally_save(&c->tally, arena),
         .unreadable = c->unreadable,
@@ -361,6 +385,7 @@ static enum tw_status capture_load(void *state, const void *checkpoint, struct t
     c->d.node_assumed = saved->node_assumed;
     c->d.job_assumed = saved->job_assumed;
     c->d.lost_bytes = saved->lost_bytes;
+    c->d.cut = saved->cut;
     c->position = saved->position;
     c->unreadable = saved->unreadable;
     c->head_offset = saved->head_offset;

@@ -73,6 +73,7 @@ void tw_decoding_reject(struct tw_decoding *d, const struct tw_origin *where,
         struct tw_str cause = tw_arena_vprintf(ctx->scratch, format, args);
         va_end(args);
 
+        severity = d->cut ? TW_SEVERITY_INFO : severity;
         struct tw_str place = describe_place(ctx->scratch, where);
         struct tw_finding finding = tw_finding_new(ctx, where, "input.rejected", severity,
                                                    "%.*s: %s.", TW_STR_ARG(place), cause.ptr);

@@ -13,6 +13,7 @@ struct tw_decoding {
     const struct tw_origin *origin;
     bool node_assumed, job_assumed;
     bool lost_bytes;        /* some of it, at any point so far, was lost in transit */
+    bool cut;               /* a replay left some of it out, so nothing is rejected above info */
     struct tw_tally *tally; /* for findings that decode itself makes */
     struct tw_outflow_list *outflows;
 };
