@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "decode/codes/patterns.h"
 #include "decode/format.h"
 #include "schemas/evidence.h"
 
@@ -27,6 +28,18 @@ struct capture {
     struct tw_buf head; /* the bytes that wait for that */
     uint64_t head_offset;
 };
+
+static enum tw_status decode_start(void *self, struct tw_error *err)
+{
+    struct tw_decode_options *options = self;
+    return options->rules_path ? tw_patterns_read(options->rules_path, &options->patterns, err)
+                               : TW_OK;
+}
+
+static void decode_stop(void *self)
+{
+    tw_patterns_free(((struct tw_decode_options *)self)->patterns);
+}
 
 static void *capture_open(void *self)
 {
@@ -415,6 +428,8 @@ const struct tw_stage tw_stage_decode = {
     .options = {"Decode", sizeof(struct tw_decode_options), tw_decode_option_table},
     .input = TW_TOPIC_RAW,
     .idle_us = TW_MINUTES(15),
+    .start = decode_start,
+    .stop = decode_stop,
     .open = capture_open,
     .process = capture_process,
     .settle = capture_settle,

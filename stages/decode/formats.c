@@ -4,6 +4,7 @@
 /* clang-format off */
 #define FORMATS(X) \
     X(avro) \
+    X(rocprofv3) \
     X(kmsg) \
     X(text)
 /* clang-format on */

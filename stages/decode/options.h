@@ -10,6 +10,8 @@ struct tw_decode_options {
     const char *class_label;
     enum tw_rvs_unit rvs_unit;
     int64_t rbt_cpus;
+    const char *rules_path;
+    struct tw_patterns *patterns; /* from that file, once the stage has started; may be NULL */
 };
 
 extern const struct tw_option tw_decode_option_table[];

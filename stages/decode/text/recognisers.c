@@ -9,7 +9,8 @@
     X(rocm_bandwidth_test) \
     X(cuda_bandwidth_test) \
     X(ascend_dmi) \
-    X(probe)
+    X(probe) \
+    X(codes)
 /* clang-format on */
 
 #define X(name) extern const struct tw_recogniser tw_recogniser_##name;

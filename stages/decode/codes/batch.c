@@ -1,0 +1,65 @@
+#include "decode/codes/batch.h"
+
+#include "base/utf8.h"
+
+/* An event with a text or facts weighs as much as several without. With the longest texts, a full
+ * batch stays below TW_LARGEST_BATCH_BYTES. */
+#define FULL_WEIGHT 512
+#define WORDY_WEIGHT 6
+#define LONGEST_NAME_BYTES 160
+#define LONGEST_FACT_BYTES 400
+#define LONGEST_TEXT_BYTES TW_KIB(2)
+
+static void shorten(struct tw_str *text, size_t limit_bytes)
+{
+    if (text->len > limit_bytes)
+        *text = tw_utf8_take(*text, limit_bytes);
+}
+
+static void send(struct tw_code_batch *batch, struct tw_decoding *d)
+{
+    if (batch->codes.events.len)
+        tw_decoding_send(d, TW_TOPIC_CODES, &batch->codes);
+    batch->codes.events.len = 0;
+    batch->weight = 0;
+}
+
+void tw_code_batch_add(struct tw_code_batch *batch, const struct tw_code_event *event,
+                       struct tw_decoding *d)
+{
+    TW_VEC_PUSH(&batch->codes.events, *event);
+    struct tw_code_event *added = &batch->codes.events.items[batch->codes.events.len - 1];
+    shorten(&added->api, LONGEST_NAME_BYTES);
+    shorten(&added->code, LONGEST_NAME_BYTES);
+    shorten(&added->thread, LONGEST_NAME_BYTES);
+    shorten(&added->node, LONGEST_NAME_BYTES);
+    shorten(&added->device, LONGEST_NAME_BYTES);
+    shorten(&added->site, LONGEST_NAME_BYTES);
+    shorten(&added->episode, LONGEST_NAME_BYTES);
+    shorten(&added->handle.id, LONGEST_NAME_BYTES);
+    shorten(&added->text, LONGEST_TEXT_BYTES);
+
+    d->ctx->records++;
+    batch->weight += added->text.len || added->facts.len ? WORDY_WEIGHT : 1;
+    if (batch->weight >= FULL_WEIGHT)
+        send(batch, d);
+}
+
+void tw_code_batch_flush(struct tw_code_batch *batch, struct tw_decoding *d)
+{
+    send(batch, d);
+    TW_VEC_FREE(&batch->codes.events);
+}
+
+void tw_code_add_fact(struct tw_code_event *event, const char *name, struct tw_str value,
+                      struct tw_arena *arena)
+{
+    if (value.len == 0)
+        return;
+    shorten(&value, LONGEST_FACT_BYTES);
+    struct tw_str_map before = event->facts;
+    TW_ARENA_LIST(arena, &event->facts, before.len + 1);
+    for (size_t i = 0; i < before.len; i++)
+        event->facts.items[i] = before.items[i];
+    event->facts.items[before.len] = (struct tw_str_entry){tw_str_of(name), value};
+}

@@ -1,0 +1,21 @@
+/* Events on their way to the codes topic. All zeros is an empty batch. */
+#pragma once
+
+#include "decode/decoding.h"
+#include "schemas/codes.h"
+
+struct tw_code_batch {
+    struct tw_codes codes;
+    size_t weight;
+};
+
+/* Cuts overlong texts, and may send the batch. The event's texts must last until the next flush. */
+void tw_code_batch_add(struct tw_code_batch *batch, const struct tw_code_event *event,
+                       struct tw_decoding *d);
+
+/* Sends what there is, and leaves a batch that holds no memory. */
+void tw_code_batch_flush(struct tw_code_batch *batch, struct tw_decoding *d);
+
+/* Adds a fact, unless its value is empty. `name` is borrowed. */
+void tw_code_add_fact(struct tw_code_event *event, const char *name, struct tw_str value,
+                      struct tw_arena *arena);

@@ -1,0 +1,71 @@
+/* What the readers of each kind of line share. They are parts of one recogniser, and fill one
+ * batch, because classify depends on the order of events and that must not depend on where pieces
+ * end. */
+#pragma once
+
+#include "decode/codes/batch.h"
+#include "decode/codes/scan.h"
+#include "decode/text/recogniser.h"
+
+#define TW_MOST_DRAFTS 64
+
+/* An event of several lines, until its last has come. */
+struct tw_draft {
+    struct tw_code_event *event;
+    struct tw_arena arena;
+};
+
+struct tw_reading {
+    /* For the line in hand. */
+    const struct tw_line *line;
+    struct tw_decoding *d;
+    struct tw_arena *scratch;
+
+    struct tw_code_batch batch;
+    TW_VEC(struct tw_draft) drafts;
+    struct tw_atp_state atp;
+    struct tw_buf atp_excluded; /* holds atp.excluded */
+};
+
+/* An event at the line in hand. A fault, cause or detail has the line as its text. */
+struct tw_code_event tw_reading_event(const struct tw_reading *r, enum tw_code_type type,
+                                      enum tw_code_source source);
+
+/* The same for a driver's line, with its uptime and whether it is to be trusted. */
+struct tw_code_event tw_reading_driver_event(const struct tw_reading *r, enum tw_code_type type,
+                                             enum tw_code_source source);
+
+void tw_reading_add(struct tw_reading *r, const struct tw_code_event *event);
+void tw_reading_fact(const struct tw_reading *r, struct tw_code_event *event, const char *name,
+                     struct tw_str value);
+
+/* Sets the pid, if `digits` is one. */
+void tw_code_set_pid(struct tw_code_event *event, struct tw_str digits);
+
+/* Keeps a copy until it is taken back. A draft of a fault is sent as it is if the log goes quiet;
+ * one of any other type is only a memory. */
+void tw_reading_keep_draft(struct tw_reading *r, const struct tw_code_event *draft);
+
+/* Takes back the draft from that source on the line's host, if there is one. */
+bool tw_reading_take_draft(struct tw_reading *r, enum tw_code_source source,
+                           struct tw_code_event *draft);
+void tw_reading_send_drafts(struct tw_reading *r);
+
+/* Each returns true if the line was of its kind, and needs no other reader. */
+bool tw_read_atp(struct tw_reading *r);
+bool tw_read_hip_return(struct tw_reading *r);
+bool tw_read_hip_cause(struct tw_reading *r);
+bool tw_read_rocm_abort(struct tw_reading *r);
+bool tw_read_roctracer(struct tw_reading *r);
+bool tw_read_rocprof_table(struct tw_reading *r);
+bool tw_read_cuda(struct tw_reading *r);
+bool tw_read_nccl(struct tw_reading *r);
+bool tw_read_ascend(struct tw_reading *r);
+bool tw_read_nvidia(struct tw_reading *r);
+bool tw_read_amdgpu(struct tw_reading *r);
+bool tw_read_aer(struct tw_reading *r);
+bool tw_read_kernel(struct tw_reading *r);
+bool tw_read_patterns(struct tw_reading *r);
+
+/* Reports an .atp trace that ends inside a thread's block. */
+void tw_finish_atp(struct tw_reading *r);

@@ -1,0 +1,135 @@
+/* The recogniser of return codes and error lines: shows each line to the readers in turn. */
+#include "decode/codes/reading.h"
+
+/* roctracer's lines have a thread id before the name, which tells them from those of a HIP log. */
+#define AFTER_A_DIGIT(text)                                                                   \
+    "0" text, "1" text, "2" text, "3" text, "4" text, "5" text, "6" text, "7" text, "8" text, \
+        "9" text
+
+/* clang-format off */
+static const char *const triggers[] = {
+    "TraceFileVersion=", " Output=====",
+    ": Returned hip", ":1:", "borting with ", " by GPU node-", " by agent node-",
+    " hsa_", AFTER_A_DIGIT(" hip"), AFTER_A_DIGIT(" __hip"), "), Function(", "_API",
+    "CUDA error: ", "HIP error: ", " out of memory", "WARN Cuda failure", "Watchdog caught",
+    "The error from device(", "errorStr: ", "fault kernel_name=", "5070", "207001",
+    "[fault_manager]",
+    "Xid (", "NVRM: ", "amdgpu", "[drm", "PCIe Bus Error", "[Hardware Error]",
+    " callbacks suppressed", "Linux version ",
+    NULL,
+};
+/* clang-format on */
+
+/* The first hides a trace's environment from the rest. Then come the kinds that fill whole files.
+ */
+static bool (*const readers[])(struct tw_reading *) = {
+    tw_read_atp,           tw_read_patterns,   tw_read_hip_return, tw_read_roctracer,
+    tw_read_rocprof_table, tw_read_rocm_abort, tw_read_hip_cause,  tw_read_nccl,
+    tw_read_cuda,          tw_read_nvidia,     tw_read_amdgpu,     tw_read_aer,
+    tw_read_kernel,        tw_read_ascend,
+};
+
+static void *codes_open(const struct tw_decode_options *options)
+{
+    (void)options;
+    return TW_NEW(struct tw_reading);
+}
+
+static struct tw_reading *enter(void *state, const struct tw_line *line, struct tw_decoding *d)
+{
+    struct tw_reading *r = state;
+    r->line = line;
+    r->d = d;
+    r->scratch = d->ctx->scratch;
+    return r;
+}
+
+static bool codes_line(void *state, const struct tw_line *line, struct tw_decoding *d)
+{
+    struct tw_reading *r = enter(state, line, d);
+    if (line->after_hole && r->atp.expects != TW_ATP_PART_HEADER)
+        r->atp.expects = TW_ATP_PART_NOTHING;
+    /* A healthy kernel log is known input, though it has nothing to report. */
+    d->ctx->records += line->number == 1 && line->from_kernel;
+
+    for (size_t i = 0; i < TW_LEN(readers); i++)
+        if (readers[i](r))
+            break;
+    return r->atp.expects != TW_ATP_PART_NOTHING || d->options->patterns;
+}
+
+static void codes_flush(void *state, struct tw_decoding *d)
+{
+    tw_code_batch_flush(&enter(state, NULL, d)->batch, d);
+}
+
+static void codes_pause(void *state, struct tw_decoding *d)
+{
+    tw_reading_send_drafts(enter(state, NULL, d));
+}
+
+static void codes_finish(void *state, struct tw_decoding *d)
+{
+    codes_pause(state, d);
+    tw_finish_atp(state);
+}
+
+static void codes_close(void *state)
+{
+    struct tw_reading *r = state;
+    TW_VEC_EACH (draft, &r->drafts)
+        tw_arena_free(&draft->arena);
+    TW_VEC_FREE(&r->drafts);
+    TW_VEC_FREE(&r->batch.codes.events);
+    tw_buf_free(&r->atp_excluded);
+    free(r);
+}
+
+static size_t codes_held_bytes(const void *state)
+{
+    const struct tw_reading *r = state;
+    size_t bytes = sizeof *r + r->atp_excluded.cap;
+    TW_VEC_EACH (draft, &r->drafts)
+        bytes += draft->arena.held_bytes;
+    return bytes;
+}
+
+static void codes_save(const void *state, struct tw_text_state *checkpoint, struct tw_arena *arena)
+{
+    const struct tw_reading *r = state;
+    checkpoint->has_codes = true;
+    checkpoint->codes.atp = r->atp;
+    TW_ARENA_LIST(arena, &checkpoint->codes.drafts, r->drafts.len);
+    for (size_t i = 0; i < r->drafts.len; i++)
+        checkpoint->codes.drafts.items[i] = *r->drafts.items[i].event;
+}
+
+static enum tw_status codes_load(void *state, const struct tw_text_state *checkpoint,
+                                 struct tw_error *err)
+{
+    struct tw_reading *r = state;
+    const struct tw_codes_state *saved = &checkpoint->codes;
+    if (saved->drafts.len > TW_MOST_DRAFTS)
+        return tw_fail(err, TW_BAD_RECORD, "more than %d unfinished events", TW_MOST_DRAFTS);
+    tw_buf_set(&r->atp_excluded, saved->atp.excluded);
+    r->atp = saved->atp;
+    r->atp.excluded = tw_buf_str(&r->atp_excluded);
+    TW_VEC_EACH (draft, &saved->drafts)
+        tw_reading_keep_draft(r, draft);
+    return TW_OK;
+}
+
+const struct tw_recogniser tw_recogniser_codes = {
+    .name = "codes",
+    .triggers = triggers,
+    .sees_first_line = true,
+    .open = codes_open,
+    .line = codes_line,
+    .flush = codes_flush,
+    .pause = codes_pause,
+    .finish = codes_finish,
+    .close = codes_close,
+    .held_bytes = codes_held_bytes,
+    .save = codes_save,
+    .load = codes_load,
+};

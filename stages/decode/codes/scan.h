@@ -1,0 +1,47 @@
+/* Picking words and numbers out of log lines. */
+#pragma once
+
+#include "base/arena.h"
+
+static inline bool tw_is_name_char(char c)
+{
+    return tw_is_digit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+}
+
+/* The letters, digits and underscores that `s` starts with; may be empty. */
+static inline struct tw_str tw_eat_name(struct tw_str *s)
+{
+    size_t len = 0;
+    while (len < s->len && tw_is_name_char(s->ptr[len]))
+        len++;
+    struct tw_str name = tw_str_take(*s, len);
+    *s = tw_str_skip(*s, len);
+    return name;
+}
+
+/* Those that it ends with, which it loses. */
+static inline struct tw_str tw_eat_last_name(struct tw_str *s)
+{
+    struct tw_str whole = *s;
+    while (s->len && tw_is_name_char(s->ptr[s->len - 1]))
+        s->len--;
+    return tw_str_skip(whole, s->len);
+}
+
+/* `s` without any of those characters at its end. */
+struct tw_str tw_without_trailing(struct tw_str s, const char *characters);
+
+/* What comes before the first of those characters. */
+struct tw_str tw_up_to_any(struct tw_str s, const char *characters);
+
+/* The name or number that follows `label` and any blanks; empty if there is none. */
+struct tw_str tw_name_after(struct tw_str s, const char *label);
+
+/* `prefixes` ends with NULL. */
+bool tw_starts_with_any(struct tw_str s, const char *const *prefixes);
+
+/* The first PCI address in `s`, written as sysfs does (0000:4d:00.0); empty if there is none. */
+struct tw_str tw_find_pci_address(struct tw_str s, struct tw_arena *arena);
+
+/* The address that `s` starts with, where the function may be left out. */
+struct tw_str tw_eat_pci_address(struct tw_str *s, struct tw_arena *arena);
