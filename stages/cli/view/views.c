@@ -3,6 +3,7 @@
 #include "cli/view/view.h"
 #include "core/avro/json.h"
 
+extern const struct tw_view tw_view_codes_report;
 extern const struct tw_view tw_view_findings_report;
 extern const struct tw_view tw_view_findings_text;
 extern const struct tw_view tw_view_links_report;
@@ -13,6 +14,7 @@ const struct tw_view *const tw_report_sections[] = {
     &tw_view_incidents_report,
     &tw_view_findings_report,
     &tw_view_links_report,
+    &tw_view_codes_report,
     NULL,
 };
 

@@ -1,0 +1,224 @@
+#include "classify/faults.h"
+
+#include "base/clock.h"
+#include "classify/describe.h"
+
+/* How far apart two lines may be and still belong together: by the log's clock, or in lines where
+ * it has none. */
+struct reach {
+    int64_t us, lines;
+};
+static const struct reach one_report = {TW_SECONDS(2), 5};
+static const struct reach aftermath = {TW_MINUTES(2), 200};
+
+static void stamp(struct tw_note *note, const struct tw_code_event *event)
+{
+    note->line = event->line;
+    note->has_clock_us = event->has_uptime_us || event->has_time;
+    note->clock_us = event->has_uptime_us ? event->uptime_us : event->time;
+}
+
+static uint64_t distance(int64_t a, int64_t b)
+{
+    return a > b ? (uint64_t)a - (uint64_t)b : (uint64_t)b - (uint64_t)a;
+}
+
+static bool is_near(const struct tw_note *note, const struct tw_code_event *event,
+                    struct reach reach)
+{
+    struct tw_note now = {0};
+    stamp(&now, event);
+    if (note->has_clock_us && now.has_clock_us)
+        return distance(note->clock_us, now.clock_us) <= (uint64_t)reach.us;
+    return note->line && distance(note->line, now.line) <= (uint64_t)reach.lines;
+}
+
+/* With no device, the key stands for the source's faults on any. */
+static struct tw_str device_key(const struct tw_judge *j, const struct tw_code_event *event,
+                                struct tw_str device)
+{
+    return TW_KEY(j, tw_str_of(tw_code_source_names[event->source]), device,
+                  event->trusted ? TW_STR("trusted") : TW_STR(""));
+}
+
+/* Echoes belong to the worst of a device's recent faults, not to the latest. */
+static void note_cause(struct tw_judge *j, const struct tw_code_event *fault, struct tw_str device,
+                       struct tw_str key, enum tw_class class)
+{
+    struct tw_note note = {TW_NOTE_KIND_DEVICE, device_key(j, fault, device), key, .count = class};
+    const struct tw_note *old = tw_notes_find(&j->host->notes, note.kind, note.key);
+    if (old && old->count > class && is_near(old, fault, aftermath))
+        return;
+    stamp(&note, fault);
+    tw_notes_put(&j->host->notes, &note);
+}
+
+static struct tw_note *recent_cause(struct tw_judge *j, const struct tw_code_event *fault,
+                                    struct tw_str device)
+{
+    struct tw_note *note =
+        tw_notes_find(&j->host->notes, TW_NOTE_KIND_DEVICE, device_key(j, fault, device));
+    return note && is_near(note, fault, aftermath) ? note : NULL;
+}
+
+/* A fault that came with no address can explain an echo that has one. */
+static struct tw_note *cause_of(struct tw_judge *j, const struct tw_code_event *echo)
+{
+    struct tw_note *note = recent_cause(j, echo, echo->device);
+    return note ? note : recent_cause(j, echo, TW_STR("unknown"));
+}
+
+static void set_detail(struct tw_judge *j, struct tw_str key, const char *name, struct tw_str value,
+                       bool urgent)
+{
+    const struct tw_finding *old = tw_tally_find(&j->host->tally, key);
+    if (!old || tw_str_eq(tw_lookup(&old->details, name), value))
+        return;
+    struct tw_finding finding = *old;
+    tw_finding_detail(j->ctx, &finding, name, "%.*s", TW_STR_ARG(value));
+    tw_tally_revise(&j->host->tally, key, &finding, urgent, j->ctx);
+}
+
+/* `alone` is the verdict if there is no cause. Its action is the driver's own advice, which
+ * replaces ours, and is not to be lost in a finding that blames no device. */
+static bool fold_echo(struct tw_judge *j, const struct tw_code_event *echo,
+                      const struct tw_rule *alone)
+{
+    struct tw_note *cause = cause_of(j, echo);
+    if (!cause || (cause->count < TW_CLASS_SUSPECT && alone->action) ||
+        (cause->count <= TW_CLASS_PROBE && alone->class > TW_CLASS_PROBE))
+        return false;
+    if (alone->action && echo->trusted)
+        set_detail(j, cause->finding, "action", tw_str_of(alone->action), true);
+    tw_host_echo(j, cause->finding, echo, 1);
+    return true;
+}
+
+static bool is_repeated_line(struct tw_judge *j, const struct tw_code_event *fault,
+                             const struct tw_rule *rule, struct tw_str key)
+{
+    if (fault->episode.len) {
+        struct tw_note note = {TW_NOTE_KIND_EPISODE, TW_KEY(j, key, fault->episode)};
+        if (tw_notes_find(&j->host->notes, note.kind, note.key))
+            return true;
+        tw_notes_put(&j->host->notes, &note);
+    }
+    if (!rule->spans)
+        return false;
+    struct tw_note *last = tw_host_note_of(j, key);
+    bool continues = is_near(last, fault, one_report);
+    stamp(last, fault);
+    return continues;
+}
+
+/* amdgpu gives the number of new errors, and also a running sum, which may only raise the count. */
+static uint64_t occurrences(const struct tw_judge *j, const struct tw_code_event *fault,
+                            struct tw_str key)
+{
+    uint64_t count = 1;
+    if (!tw_str_to_u64(tw_lookup(&fault->facts, "total"), &count)) {
+        tw_str_to_u64(tw_lookup(&fault->facts, "errors"), &count);
+        return count;
+    }
+    const struct tw_finding *old = tw_tally_find(&j->host->tally, key);
+    return count - TW_MIN(count, old ? old->count : 0);
+}
+
+static void add_first(struct tw_judge *j, const struct tw_code_event *fault,
+                      const struct tw_rule *rule, struct tw_str key, uint64_t count)
+{
+    struct tw_finding finding = tw_describe(j, fault, rule, TW_STR(""));
+    finding.count = count;
+    const struct tw_note *identity =
+        tw_notes_find(&j->host->notes, TW_NOTE_KIND_IDENTITY, device_key(j, fault, fault->device));
+    if (identity)
+        tw_finding_detail(j->ctx, &finding, "uuid", "%.*s", TW_STR_ARG(identity->text));
+    tw_host_add(j, key, &finding);
+}
+
+/* A line that explains a fault comes after it, and does not say which. */
+static struct tw_str latest_key(const struct tw_judge *j, const struct tw_code_event *event)
+{
+    return device_key(j, event, TW_STR("latest"));
+}
+
+void tw_judge_fault(struct tw_judge *j, const struct tw_code_event *fault)
+{
+    struct tw_rule rule = tw_rules_match(j->rules, fault, TW_STR(""), false);
+    if (rule.class == TW_CLASS_ECHO) {
+        rule = tw_rules_match(j->rules, fault, TW_STR(""), true);
+        if (rule.class != TW_CLASS_IGNORE && fold_echo(j, fault, &rule))
+            return;
+    }
+    if (rule.class == TW_CLASS_IGNORE)
+        return;
+
+    struct tw_str key = tw_finding_key(j, fault, rule.class);
+    if (fault->episode.len) {
+        struct tw_note latest = {TW_NOTE_KIND_DEVICE, latest_key(j, fault), key, .event = *fault,
+                                 .has_event = true};
+        stamp(&latest, fault);
+        tw_notes_put(&j->host->notes, &latest);
+    }
+    if (is_repeated_line(j, fault, &rule, key)) {
+        tw_host_echo(j, key, fault, 1);
+        return;
+    }
+    uint64_t count = occurrences(j, fault, key);
+    if (!tw_host_repeat(j, key, count))
+        add_first(j, fault, &rule, key, count);
+    note_cause(j, fault, fault->device.len ? fault->device : TW_STR("unknown"), key, rule.class);
+    note_cause(j, fault, TW_STR(""), key, rule.class);
+}
+
+/* The first line to give a fact stands. One that makes the fault a worse one, as the word ECC does,
+ * replaces the verdict. */
+void tw_judge_detail(struct tw_judge *j, const struct tw_code_event *detail)
+{
+    const struct tw_note *latest =
+        tw_notes_find(&j->host->notes, TW_NOTE_KIND_DEVICE, latest_key(j, detail));
+    const struct tw_finding *old = latest && is_near(latest, detail, aftermath)
+                                       ? tw_tally_find(&j->host->tally, latest->finding)
+                                       : NULL;
+    if (!old)
+        return;
+    struct tw_code_event explained = latest->event;
+    explained.text = tw_arena_printf(j->ctx->scratch, "%.*s\n%.*s", TW_STR_ARG(explained.text),
+                                     TW_STR_ARG(detail->text));
+    struct tw_rule rule = tw_rules_match(j->rules, &explained, TW_STR(""), true);
+    if (tw_class_severity(rule.class, explained.source) > old->severity) {
+        struct tw_finding worse = tw_describe(j, &explained, &rule, TW_STR(""));
+        tw_describe_facts(j, detail, &worse);
+        worse.count = old->count;
+        worse.exact = old->exact;
+        tw_tally_revise(&j->host->tally, latest->finding, &worse, true, j->ctx);
+        return;
+    }
+    static const char *const names[] = {"cause", "kernel"};
+    for (size_t i = 0; i < TW_LEN(names); i++) {
+        old = tw_tally_find(&j->host->tally, latest->finding);
+        if (tw_lookup(&old->details, names[i]).len == 0)
+            set_detail(j, latest->finding, names[i], tw_lookup(&detail->facts, names[i]), true);
+    }
+}
+
+void tw_judge_suppression(struct tw_judge *j, const struct tw_code_event *event)
+{
+    if (!event->trusted)
+        return;
+    TW_MAP_EACH (entry, &j->host->tally.entries) {
+        struct tw_finding finding = *tw_tally_find(&j->host->tally, entry->key);
+        if (finding.exact &&
+            tw_str_is(tw_lookup(&finding.details, "source"), tw_code_source_names[event->source])) {
+            finding.exact = false;
+            tw_tally_revise(&j->host->tally, entry->key, &finding, true, j->ctx);
+        }
+    }
+}
+
+void tw_judge_identity(struct tw_judge *j, const struct tw_code_event *event)
+{
+    tw_notes_put(&j->host->notes,
+                 &(struct tw_note){TW_NOTE_KIND_IDENTITY, device_key(j, event, event->device),
+                                   .text = event->code});
+}

@@ -1,0 +1,133 @@
+#include "classify/host.h"
+
+#include <inttypes.h>
+
+#define LONGEST_ECHOED_BY_BYTES 200
+#define LONGEST_KEY_PART_BYTES 1000
+
+struct tw_str tw_join_key(const struct tw_judge *j, const struct tw_str *parts, size_t count)
+{
+    size_t len = count;
+    for (size_t i = 0; i < count; i++)
+        len += TW_MIN(parts[i].len, LONGEST_KEY_PART_BYTES);
+    struct tw_buf key = {.data = tw_arena_alloc(j->ctx->scratch, len), .cap = len};
+    for (size_t i = 0; i < count; i++) {
+        tw_buf_add(&key, tw_str_take(parts[i], LONGEST_KEY_PART_BYTES));
+        tw_buf_add_char(&key, '\n');
+    }
+    return tw_buf_str(&key);
+}
+
+struct tw_str tw_process_key(const struct tw_judge *j, const struct tw_code_event *event)
+{
+    uint64_t pid = htole64(event->has_pid ? (uint64_t)event->pid : 0);
+    return TW_KEY(j, TW_BYTES_OF(pid));
+}
+
+struct tw_str tw_finding_key(const struct tw_judge *j, const struct tw_code_event *event,
+                             enum tw_class class)
+{
+    uint64_t boots = htole64(j->host->boots);
+    return TW_KEY(j, j->host->node, TW_BYTES_OF(boots),
+                  tw_str_of(tw_code_source_names[event->source]), event->api, event->code,
+                  event->device, tw_str_of(tw_class_names[class]),
+                  event->trusted ? TW_STR("trusted") : TW_STR(""));
+}
+
+static void note_change(struct tw_judge *j)
+{
+    if (!j->host->has_unsent)
+        j->host->unsent_since_us = j->ctx->now_us;
+    j->host->has_unsent = true;
+}
+
+bool tw_host_repeat(struct tw_judge *j, struct tw_str key, uint64_t count)
+{
+    note_change(j);
+    return tw_tally_repeat(&j->host->tally, key, count, j->ctx);
+}
+
+void tw_host_add(struct tw_judge *j, struct tw_str key, struct tw_finding *finding)
+{
+    note_change(j);
+    finding->exact &= !j->after_loss;
+    tw_tally_add(&j->host->tally, key, finding, j->ctx);
+}
+
+static bool lists(struct tw_str names, struct tw_str name)
+{
+    while (names.len)
+        if (tw_str_eq(tw_str_trim(tw_eat_field(&names, ',')), name))
+            return true;
+    return false;
+}
+
+struct tw_note *tw_host_note_of(struct tw_judge *j, struct tw_str key)
+{
+    struct tw_notes *notes = &j->host->notes;
+    struct tw_note *note = tw_notes_find(notes, TW_NOTE_KIND_FINDING, key);
+    return note ? note
+                : tw_notes_put(notes, &(struct tw_note){.kind = TW_NOTE_KIND_FINDING, .key = key});
+}
+
+/* The counts reach the finding at the next flush, since revising it costs more than an event. */
+void tw_host_echo(struct tw_judge *j, struct tw_str key, const struct tw_code_event *event,
+                  uint64_t count)
+{
+    struct tw_note *note = tw_host_note_of(j, key);
+    note->count += count;
+    note_change(j);
+
+    struct tw_str name = event->api.len ? event->api : event->code;
+    if (note->text.len < LONGEST_ECHOED_BY_BYTES && !lists(note->text, name)) {
+        struct tw_note longer = *note;
+        longer.text = tw_arena_printf(j->ctx->scratch, "%.*s%s%.*s", TW_STR_ARG(note->text),
+                                      note->text.len ? ", " : "", TW_STR_ARG(name));
+        tw_notes_put(&j->host->notes, &longer);
+    }
+}
+
+void tw_host_incomplete(struct tw_judge *j, const char *limit, enum tw_severity severity,
+                        const char *message)
+{
+    uint64_t boots = htole64(j->host->boots);
+    struct tw_str key = TW_KEY(j, j->host->node, TW_BYTES_OF(boots), tw_str_of(message));
+    if (tw_host_repeat(j, key, 1))
+        return;
+    struct tw_finding finding =
+        tw_finding_new(j->ctx, j->origin, "analysis.incomplete", severity, "%s", message);
+    if (j->host->node.len)
+        finding.origin.node = j->host->node;
+    tw_finding_set_fingerprint(j->ctx, &finding, tw_str_of(message));
+    tw_finding_detail(j->ctx, &finding, "limit", "%s", limit);
+    tw_host_add(j, key, &finding);
+}
+
+static void add_echoes(struct tw_judge *j, const struct tw_note *note)
+{
+    const struct tw_finding *old = tw_tally_find(&j->host->tally, note->key);
+    if (!old)
+        return;
+    uint64_t told = 0;
+    tw_str_to_u64(tw_lookup(&old->details, "echoes"), &told);
+    if (told == note->count)
+        return;
+    struct tw_finding finding = *old;
+    tw_finding_detail(j->ctx, &finding, "echoes", "%" PRIu64, note->count);
+    tw_finding_detail(j->ctx, &finding, "echoed_by", "%.*s", TW_STR_ARG(note->text));
+    tw_tally_revise(&j->host->tally, note->key, &finding, false, j->ctx);
+}
+
+void tw_host_flush(struct tw_judge *j)
+{
+    TW_MAP_EACH (entry, &j->host->notes.of_kind[TW_NOTE_KIND_FINDING])
+        add_echoes(j, tw_note_at(entry));
+    tw_tally_flush(&j->host->tally, j->ctx);
+    j->host->has_unsent = false;
+}
+
+void tw_host_clear(struct tw_host *host)
+{
+    tw_tally_free(&host->tally);
+    tw_notes_free(&host->notes);
+}

@@ -1,0 +1,72 @@
+/* The report's section on return codes: how much was checked, and what could not be. */
+#include "schemas/codes.h"
+#include "base/units.h"
+#include "cli/view/view.h"
+
+struct section {
+    uint64_t counts[TW_CODE_SOURCE_SYMBOL_COUNT][TW_CODE_TYPE_SYMBOL_COUNT];
+};
+
+static void *section_open(void)
+{
+    return TW_NEW(struct section);
+}
+
+static void section_add(void *state, enum tw_topic topic, const void *record, FILE *out)
+{
+    (void)topic, (void)out;
+    struct section *section = state;
+    const struct tw_codes *batch = record;
+    TW_VEC_EACH (event, &batch->events)
+        section->counts[event->source][event->type]++;
+}
+
+static void add_count(struct tw_buf *row, uint64_t count, const char *noun, const char *rest)
+{
+    if (count)
+        tw_buf_printf(row, "%s%s %s%s%s", row->len ? "; " : "", tw_show_count(count).text, noun,
+                      tw_plural(count), rest);
+}
+
+static void describe(const uint64_t *of_type, struct tw_buf *row)
+{
+    uint64_t failed = of_type[TW_CODE_TYPE_FAILURE];
+    uint64_t checked = of_type[TW_CODE_TYPE_SUCCESS] + failed;
+    add_count(row, checked, "call", " with a status, ");
+    if (checked)
+        tw_buf_printf(row, "%s not success", tw_show_count(failed).text);
+    add_count(row, of_type[TW_CODE_TYPE_NO_STATUS], "call", " with none");
+    add_count(row, of_type[TW_CODE_TYPE_UNRECORDED], "call",
+              " unchecked, as the format has no return codes");
+    add_count(row, of_type[TW_CODE_TYPE_CUT], "record", " cut short");
+    add_count(row, of_type[TW_CODE_TYPE_FAULT], "error line", "");
+}
+
+static void section_finish(void *state, FILE *out)
+{
+    const struct section *section = state;
+    const struct tw_palette *colours = tw_palette_for(out);
+    struct tw_buf row = {0};
+    bool titled = false;
+    for (size_t source = 0; source < TW_LEN(section->counts); source++) {
+        row.len = 0;
+        describe(section->counts[source], &row);
+        if (row.len == 0)
+            continue;
+        if (!titled)
+            fprintf(out, "%sReturn codes and error lines%s\n\n", colours->bold, colours->plain);
+        titled = true;
+        fprintf(out, "%-8s %s\n", tw_code_source_names[source], tw_buf_cstr(&row));
+    }
+    if (titled)
+        fputc('\n', out);
+    tw_buf_free(&row);
+}
+
+const struct tw_view tw_view_codes_report = {
+    .topics = TW_TOPIC_BIT(TW_TOPIC_CODES),
+    .open = section_open,
+    .add = section_add,
+    .finish = section_finish,
+    .close = free,
+};
