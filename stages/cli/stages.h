@@ -8,8 +8,8 @@
 #define TW_ANALYSIS_STAGES(X) \
     X(decode) \
     X(link) \
-    X(triage) \
-    X(classify)
+    X(classify) \
+    X(triage)
 /* clang-format on */
 
 /* These act on the outside world, so `run` and `replay` leave them out. */
