@@ -1,0 +1,19 @@
+# The long form of the fault suite, and the proof that it can fail. CHAOS='--seed 2' passes options.
+
+FORGETFUL := $(addprefix $(BUILD)/no-restore/tracewarden-,$(STAGES))
+RUN_CHAOS = PYTHONPATH=tests $(VENV)/bin/python -m chaos
+
+$(FORGETFUL): $(BUILD)/no-restore/tracewarden-%: $(BUILD)/obj/stages/cli/main/stage-%.o \
+		$(BUILD)/obj/tests/chaos/no_restore.o $(ARCHIVE)
+	$(call say,LD) $(LINK) -Wl,--wrap=tw_fold_load $^ $(LIBS) -o $@
+
+.PHONY: chaos chaos-self-test
+chaos:
+	@deploy/install-deps build test
+	@$(SUBMAKE) all
+	$(RUN_CHAOS) $(CHAOS)
+
+chaos-self-test:
+	@deploy/install-deps build test
+	@$(SUBMAKE) all $(FORGETFUL)
+	$(RUN_CHAOS) --faults 20 --brokers 1 --programs $(BUILD)/no-restore --expect-differences $(CHAOS)
