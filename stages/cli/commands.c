@@ -7,6 +7,7 @@
 #define COMMANDS(X) \
     X(run) \
     X(symbolize) \
+    X(ship) \
     X(topics) \
     X(status) \
     X(tail) \

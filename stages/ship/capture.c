@@ -11,6 +11,7 @@ struct tw_capture *tw_capture_open(const struct tw_input *input,
     struct tw_buf identity = {0};
     capture->reader = input->reader;
     capture->reading = input->reader->open(input->path, follow, &identity);
+    capture->is_pipe = input->is_pipe;
     capture->chunk_bytes = options->chunk_bytes;
     capture->common.format = tw_str_of(options->format);
     tw_describe_origin(input, options, &capture->arena, &capture->common);
@@ -30,7 +31,8 @@ enum tw_reading tw_capture_next(struct tw_capture *capture, struct tw_raw *messa
         return TW_READ_END;
     *message = capture->common;
     enum tw_reading reading =
-        capture->reader->next(capture->reading, capture->chunk_bytes, message);
+        capture->ending ? TW_READ_END
+                        : capture->reader->next(capture->reading, capture->chunk_bytes, message);
     if (reading == TW_READ_CHUNK) {
         capture->common.position += message->bytes.len;
         return TW_READ_CHUNK;
@@ -39,6 +41,11 @@ enum tw_reading tw_capture_next(struct tw_capture *capture, struct tw_raw *messa
     capture->ended = reading == TW_READ_END;
     message->header.mark = capture->ended ? TW_MARK_END : TW_MARK_HEARTBEAT;
     return capture->ended ? TW_READ_CHUNK : TW_READ_NOTHING_YET;
+}
+
+uint64_t tw_capture_bookmark(const struct tw_capture *capture)
+{
+    return capture->reader->bookmark ? capture->reader->bookmark(capture->reading) : 0;
 }
 
 void tw_capture_close(struct tw_capture *capture)

@@ -8,6 +8,8 @@ struct tw_capture {
     const struct tw_reader *reader;
     void *reading;
     size_t chunk_bytes;
+    bool is_pipe; /* what was read of it cannot be read again */
+    bool ending;  /* set by the owner: its end comes next, whatever the reader has left */
     bool ended;
     struct tw_arena arena;
 };
@@ -19,5 +21,7 @@ struct tw_capture *tw_capture_open(const struct tw_input *input,
 /* With TW_READ_CHUNK, `message` is the next one, which may be the end, and is valid until the next
  * call. With TW_READ_NOTHING_YET it is a heartbeat, for the caller to send if one is due. */
 enum tw_reading tw_capture_next(struct tw_capture *capture, struct tw_raw *message);
+
+uint64_t tw_capture_bookmark(const struct tw_capture *capture);
 
 void tw_capture_close(struct tw_capture *capture);

@@ -26,6 +26,10 @@ struct tw_reader {
      * the first chunk is read. */
     void (*resume)(void *reader, struct tw_str file, uint64_t offset);
 
+    /* May be NULL. A number that a later process needs, besides the offset, to go on after the
+     * last chunk. */
+    uint64_t (*bookmark)(const void *reader);
+
     void (*close)(void *reader);
 };
 

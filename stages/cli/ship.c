@@ -1,0 +1,121 @@
+/* tracewarden ship: files into raw, once or as they grow. */
+#include "base/units.h"
+#include "cli/command.h"
+#include "cli/inputs.h"
+#include "cli/progress.h"
+#include "ship/shipper.h"
+
+/* Each holds its buffers and a decompressor. The smallest go first, so none waits behind bulk. */
+#define MOST_OPEN_CAPTURES 16
+
+static void declare(const struct tw_command *command, struct tw_settings *settings)
+{
+    (void)command;
+    tw_settings_add(settings, &tw_input_option_set);
+    tw_settings_add(settings, &tw_shipper_option_set);
+    tw_settings_add(settings, &tw_kafka_option_set);
+    tw_settings_add(settings, &tw_service_option_set);
+}
+
+static enum tw_status connect_shipper(struct tw_shipper *shipper,
+                                      const struct tw_settings *settings, bool patient,
+                                      struct tw_error *err)
+{
+    const struct tw_service_options *service = tw_settings_of(settings, &tw_service_option_set);
+    struct tw_kafka *kafka = tw_kafka_connect(tw_settings_of(settings, &tw_kafka_option_set),
+                                              service->memory_bytes, patient, err);
+    return kafka ? tw_shipper_connect(shipper, kafka, err) : TW_FATAL;
+}
+
+/* Small files keep the order of their names, which is often that of time. */
+static int by_bulk(const void *a, const void *b)
+{
+    const struct tw_input *x = a;
+    const struct tw_input *y = b;
+    uint64_t x_mib = x->size_bytes / TW_MIB(1);
+    uint64_t y_mib = y->size_bytes / TW_MIB(1);
+    return x_mib == y_mib ? strverscmp(x->path, y->path) : x_mib < y_mib ? -1 : 1;
+}
+
+static enum tw_status ship_inputs(struct tw_shipper *shipper, const struct tw_inputs *inputs,
+                                  const struct tw_input_options *options,
+                                  struct tw_progress *progress, struct tw_error *err)
+{
+    for (size_t next = 0; next < inputs->len || shipper->shipments.len;) {
+        for (; next < inputs->len && shipper->shipments.len < MOST_OPEN_CAPTURES; next++) {
+            const struct tw_input *input = &inputs->items[next];
+            /* To the reader of files, following means only not to wait for a pipe. */
+            tw_shipper_add(shipper,
+                           tw_capture_open(input, options, input->reader == &tw_file_reader));
+        }
+        if (tw_should_stop())
+            return tw_shipper_stop(shipper, err) == TW_OK
+                       ? tw_fail(err, TW_FATAL,
+                                 "stopped before the end; shipping the same files again doubles "
+                                 "nothing")
+                       : TW_FATAL;
+        if (tw_shipper_work(shipper, err) != TW_OK)
+            return TW_FATAL;
+        tw_progress_add(progress, shipper->bytes - progress->done);
+        for (size_t i = shipper->shipments.len; i--;)
+            if (tw_shipment_is_done(shipper->shipments.items[i]))
+                tw_shipper_remove(shipper, shipper->shipments.items[i]);
+    }
+    return TW_OK;
+}
+
+static enum tw_status ship_once(struct tw_shipper *shipper, const struct tw_settings *settings,
+                                const struct tw_input_options *options, struct tw_error *err)
+{
+    if (connect_shipper(shipper, settings, false, err) != TW_OK)
+        return TW_FATAL;
+    struct tw_inputs inputs = {0};
+    struct tw_progress progress = tw_progress_start(tw_find_named_inputs(settings, &inputs), true);
+    TW_VEC_SORT(&inputs, by_bulk);
+    enum tw_status status = ship_inputs(shipper, &inputs, options, &progress, err);
+    tw_progress_end(&progress);
+    tw_inputs_free(&inputs);
+    if (status != TW_OK)
+        return status;
+
+    tw_log(TW_LOG_INFO, "shipped %s capture%s, %s", tw_show_count(shipper->captures).text,
+           tw_plural(shipper->captures), tw_show_size(shipper->bytes).text);
+    if (shipper->unreadable)
+        return tw_fail(err, TW_FATAL, "%s input%s could not be read",
+                       tw_show_count(shipper->unreadable).text, tw_plural(shipper->unreadable));
+    return TW_OK;
+}
+
+static int run(const struct tw_command *command, struct tw_settings *settings, struct tw_error *err)
+{
+    (void)command;
+    const struct tw_input_options *options = tw_checked_input_options(settings, err);
+    if (!options)
+        return TW_EXIT_TROUBLE;
+    struct tw_shipper shipper = {
+        .options = tw_settings_of(settings, &tw_shipper_option_set),
+        .service = tw_service_start("ship", tw_settings_of(settings, &tw_service_option_set), err),
+    };
+    if (!shipper.service)
+        return TW_EXIT_TROUBLE;
+    enum tw_status status = ship_once(&shipper, settings, options, err);
+    tw_shipper_close(&shipper);
+    tw_service_stop(shipper.service);
+    return status == TW_OK ? TW_EXIT_CLEAN : TW_EXIT_TROUBLE;
+}
+
+const struct tw_command tw_command_ship = {
+    .name = "ship",
+    .arguments = "PATH...",
+    .summary = "send files to Kafka, once or as they grow",
+    .details = "A PATH is as for run. Shipping the same files again doubles nothing.\n"
+               "The exit status is 0 when Kafka has acknowledged everything, and 2 if it has not "
+               "or an input could not be read.",
+    .examples = "tracewarden ship -b kafka:9092 --job train-7 PROF_*\n"
+                "./train 2>&1 | tracewarden ship --job train-7 -\n"
+                "tracewarden ship --follow --listen :9464 /dev/kmsg /var/log/pods",
+    .least_arguments = 1,
+    .most_arguments = SIZE_MAX,
+    .declare = declare,
+    .run = run,
+};
