@@ -33,6 +33,10 @@ enum tw_role tw_role_of(const struct tw_finding_summary *finding)
 {
     if (tw_str_is(finding->kind, "device.notice") && tw_str_is(finding->event, "boot"))
         return TW_ROLE_BOOT;
+    /* A verdict that was overturned is revised into this kind. It says nothing of other verdicts.
+     */
+    if (tw_str_is(finding->kind, "link.recovered") && finding->revision > 0)
+        return TW_ROLE_NONE;
     size_t row = 0;
     while (!tw_str_starts(finding->kind, roles[row].prefix))
         row++;
