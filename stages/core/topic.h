@@ -11,6 +11,7 @@
     X(CODES, "codes", codes, header.observed_at, TW_CAPTURE_EVENTS, 3) \
     X(STACKS, "stacks", stacks, header.observed_at, TW_CAPTURE_EVENTS, 3) \
     X(PROFILES, "profiles", profiles, header.observed_at, TW_CAPTURE_BATCHES, 14) \
+    X(ACCESS, "access", access_batch, header.observed_at, TW_CAPTURE_EVENTS, 3) \
     X(UNRESOLVED, "unresolved", finding, observed_at, TW_CAPTURE_RECORDS, 3) \
     X(LINKS, "links", link_batch, header.observed_at, TW_FLEET_RECORDS, 30) \
     X(FINDINGS, "findings", finding, observed_at, TW_FLEET_RECORDS, 30) \
