@@ -8,6 +8,8 @@
     X(run) \
     X(symbolize) \
     X(ship) \
+    X(trace) \
+    X(relay) \
     X(topics) \
     X(status) \
     X(tail) \

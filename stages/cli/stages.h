@@ -10,6 +10,7 @@
     X(link) \
     X(classify) \
     X(triage)
+    X(sanitize)
 /* clang-format on */
 
 /* These act on the outside world, so `run` and `replay` leave them out. */

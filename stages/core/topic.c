@@ -1,7 +1,7 @@
 #include "core/topic.h"
 
-#include "schemas/codes.h"
 #include "schemas/access_batch.h"
+#include "schemas/codes.h"
 #include "schemas/dead_letter.h"
 #include "schemas/evidence.h"
 #include "schemas/finding.h"

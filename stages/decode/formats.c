@@ -5,6 +5,7 @@
 #define FORMATS(X) \
     X(avro) \
     X(rocprofv3) \
+    X(mssanitizer) \
     X(kmsg) \
     X(text)
 /* clang-format on */

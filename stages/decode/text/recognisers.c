@@ -11,6 +11,8 @@
     X(ascend_dmi) \
     X(probe) \
     X(codes)
+    X(mssanitizer) \
+    X(nvbit)
 /* clang-format on */
 
 #define X(name) extern const struct tw_recogniser tw_recogniser_##name;

@@ -1,0 +1,53 @@
+/* tracewarden relay: record what a program sends to Ascend's mssanitizer. */
+#include "collect/relay.h"
+#include "cli/command.h"
+
+struct options {
+    const char *output;
+};
+
+static const struct tw_option_set option_set = {
+    "Relay",
+    sizeof(struct options),
+    (const struct tw_option[]){
+        {"output", TW_OPT_TEXT, offsetof(struct options, output), NULL,
+         "the file to write, compressed if it ends in .gz", "FILE", .letter = 'o'},
+        {0},
+    },
+};
+
+static void declare(const struct tw_command *command, struct tw_settings *settings)
+{
+    (void)command;
+    tw_settings_add(settings, &option_set);
+}
+
+static int run(const struct tw_command *command, struct tw_settings *settings, struct tw_error *err)
+{
+    (void)command;
+    const struct options *options = tw_settings_of(settings, &option_set);
+    if (!options->output)
+        return tw_fail(err, TW_EXIT_TROUBLE, "name the file to write with -o FILE");
+    int status = 0;
+    TW_VEC_PUSH(&settings->arguments, NULL);
+    return tw_relay(options->output, (char *const *)settings->arguments.items, &status, err) ==
+                   TW_OK
+               ? status
+               : TW_EXIT_TROUBLE;
+}
+
+const struct tw_command tw_command_relay = {
+    .name = "relay",
+    .arguments = "-o FILE PROGRAM [ARGUMENT...]",
+    .summary = "record the packets that a program sends to Ascend's mssanitizer",
+    .details = "Run it under mssanitizer, in the program's place: the tool works as before. Each "
+               "device after the first gets a numbered file. This has not been tried on Ascend "
+               "hardware.\n"
+               "The exit status is the program's own, or 2 if the recording failed.",
+    .examples = "mssanitizer -- tracewarden relay -o kernel.stream.gz ./application",
+    .least_arguments = 1,
+    .most_arguments = SIZE_MAX,
+    .wraps_program = true,
+    .declare = declare,
+    .run = run,
+};

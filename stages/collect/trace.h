@@ -1,0 +1,15 @@
+/* Records an OpenCL program, or a .sim kernel, under Oclgrind into a trace file. */
+#pragma once
+
+#include "core/option.h"
+
+struct tw_trace_options {
+    const char *output;
+    const char *plugin;
+    const char *build_options;
+    struct tw_texts oclgrind_options;
+};
+
+/* If nothing could be recorded it fails, and leaves no file. */
+enum tw_status tw_trace(const struct tw_trace_options *options, const struct tw_texts *program,
+                        int *exit_status, struct tw_error *err);

@@ -1,0 +1,262 @@
+/* The checks of one access: alignment, bounds, permissions, initialisation and races. */
+#include "sanitize/checks.h"
+
+/* The race check's work grows with the size, so it has a limit. */
+#define LARGEST_RACING_BYTES TW_KIB(64)
+
+static const struct {
+    const char *action;
+    bool reads, writes;
+} operations[TW_ACCESS_OPERATION_SYMBOL_COUNT] = {
+    [TW_ACCESS_OPERATION_READ] = {"read", true, false},
+    [TW_ACCESS_OPERATION_COPY] = {"read", true, false},
+    [TW_ACCESS_OPERATION_WRITE] = {"write", false, true},
+    [TW_ACCESS_OPERATION_ATOMIC] = {"atomic", true, true},
+    [TW_ACCESS_OPERATION_ATOMIC_READ] = {"atomic", true, false},
+    [TW_ACCESS_OPERATION_ATOMIC_WRITE] = {"atomic", false, true},
+};
+
+static struct tw_verdict_party party_of(const struct tw_sanitizer *s,
+                                        const struct tw_access *access)
+{
+    return tw_party_of(s, operations[access->operation].action, access->site, access->block,
+                       access->thread);
+}
+
+/* False if the fault is a repeat, and is then counted, or if the producer has reported it. */
+static bool is_new(struct tw_sanitizer *s, const struct tw_fault *fault)
+{
+    const struct tw_running_launch *launch = s->context->launch;
+    if (launch && launch->judged.len && tw_intmap_find(&launch->judged, tw_fault_hash(fault)))
+        return false;
+    return !tw_report_repeat(s, fault, 1);
+}
+
+static void report(struct tw_sanitizer *s, const struct tw_fault *fault,
+                   const struct tw_access *access, uint64_t address, uint64_t bytes,
+                   struct tw_str cause)
+{
+    struct tw_verdict_party party = party_of(s, access);
+    tw_report_new(s, fault,
+                  &(struct tw_verdict){.space = access->space,
+                                       .has_address = true,
+                                       .address = address,
+                                       .bytes = bytes,
+                                       .parties = {&party, 1},
+                                       .note = cause});
+}
+
+static void check_alignment(struct tw_sanitizer *s, const struct tw_access *access)
+{
+    uint32_t alignment = access->alignment;
+    bool power_of_two = (alignment & (alignment - 1)) == 0;
+    if (alignment <= 1 ||
+        (power_of_two ? access->address & (alignment - 1) : access->address % alignment) == 0 ||
+        !tw_is_checking(s, TW_CHECK(ALIGNMENT)))
+        return;
+    struct tw_fault fault = tw_fault_at(s, TW_FAULT_MISALIGNED, access->site, access->block);
+    if (is_new(s, &fault))
+        report(s, &fault, access, access->address, alignment, TW_STR(""));
+}
+
+/* Whether an address that is in no allocation is thereby illegal. Says so once if it is not. */
+static bool are_bounds_known(struct tw_sanitizer *s, enum tw_memory_space space)
+{
+    static const char *const reasons[] = {
+        [TW_MEMORY_SPACE_GLOBAL] = "the trace does not show the allocations of global memory",
+        [TW_MEMORY_SPACE_SHARED] = "the trace does not show the size of shared memory",
+        [TW_MEMORY_SPACE_STACK] = "the trace does not show the size of the stack",
+        [TW_MEMORY_SPACE_UNKNOWN] = "the trace does not show which memory some addresses are in",
+    };
+    struct tw_running_launch *launch = s->context->launch;
+    const struct tw_kernel_launch *announced = launch->announced;
+    if (space == TW_MEMORY_SPACE_GLOBAL && announced->sees_allocations)
+        return !tw_allocations_are_lost(s);
+    if ((space == TW_MEMORY_SPACE_SHARED && announced->has_shared_bytes) ||
+        (space != TW_MEMORY_SPACE_GLOBAL && space != TW_MEMORY_SPACE_UNKNOWN &&
+         announced->sees_block_allocations))
+        return true;
+
+    unsigned checks = TW_CHECK(BOUNDS) | TW_CHECK(UNINITIALIZED) |
+                      (space == TW_MEMORY_SPACE_UNKNOWN ? TW_CHECK(RACES) : 0);
+    if (!(launch->unbounded_spaces & 1U << space))
+        tw_report_withheld(s, checks, TW_SEVERITY_INFO, NULL, tw_str_of(reasons[space]));
+    launch->unbounded_spaces |= 1U << space;
+    return false;
+}
+
+static void check_one_direction(struct tw_sanitizer *s, const struct tw_memory *memory,
+                                const struct tw_access *access, bool writing, uint64_t outside)
+{
+    struct tw_byte_span span = tw_span_at(access->address, access->size);
+    const char *why_forbidden = NULL;
+    uint64_t illegal = tw_is_checking(s, TW_CHECK(BOUNDS)) ? outside : 0;
+    bool out_of_bounds = illegal > 0;
+    if (tw_is_checking(s, TW_CHECK(PERMISSIONS)))
+        illegal += tw_memory_forbidden(memory, span, writing, &why_forbidden);
+    if (illegal == 0)
+        return;
+    enum tw_fault_kind kind = writing ? TW_FAULT_ILLEGAL_WRITE : TW_FAULT_ILLEGAL_READ;
+    struct tw_fault fault = tw_fault_at(s, kind, access->site, access->block);
+    if (is_new(s, &fault))
+        report(s, &fault, access, access->address, TW_MIN(illegal, access->size),
+               out_of_bounds ? tw_explain_outside(s, memory, span) : tw_str_of(why_forbidden));
+}
+
+/* Returns false if some of the access is known to be out of bounds. */
+static bool check_legality(struct tw_sanitizer *s, const struct tw_memory *memory,
+                           const struct tw_access *access)
+{
+    struct tw_byte_span span = tw_span_at(access->address, access->size);
+    uint64_t past_the_top = access->size - (span.end - span.start);
+    uint64_t outside = tw_memory_outside(memory, span) + past_the_top;
+    if (outside && !are_bounds_known(s, access->space))
+        outside = 0;
+    if (operations[access->operation].reads)
+        check_one_direction(s, memory, access, false, outside);
+    if (operations[access->operation].writes)
+        check_one_direction(s, memory, access, true, outside);
+    return outside == 0;
+}
+
+static void check_initialized(struct tw_sanitizer *s, const struct tw_memory *memory,
+                              const struct tw_access *access, struct tw_byte_span span)
+{
+    if (!tw_is_checking(s, TW_CHECK(UNINITIALIZED)) ||
+        (access->space == TW_MEMORY_SPACE_GLOBAL && s->context->writes_unseen))
+        return;
+    uint64_t missing = tw_written_missing(&memory->written, span);
+    if (missing == 0)
+        return;
+
+    const struct tw_code_site *code = tw_sanitizer_site(s, access->site).code;
+    const char *excuse = NULL;
+    if (access->operation == TW_ACCESS_OPERATION_COPY && missing < access->size)
+        excuse = "the rest of the copied block has a value, so this may be padding";
+    else if (code && code->speculative)
+        excuse = "the compiler moved this read, so its result may go unused";
+    struct tw_fault fault = tw_fault_at(s, TW_FAULT_UNINITIALIZED, access->site, access->block);
+    fault.doubt = excuse ? TW_VERDICT_DOUBT_POSSIBLE : TW_VERDICT_DOUBT_NONE;
+    if (is_new(s, &fault))
+        report(s, &fault, access, tw_written_first_missing(&memory->written, span), missing,
+               tw_str_of(excuse ? excuse : "neither the host nor a kernel has written there"));
+}
+
+static enum tw_fault_kind race_kind(const struct tw_race *race, enum tw_race_class now)
+{
+    if (race->class >= TW_ATOMIC_READ || now >= TW_ATOMIC_READ)
+        return TW_FAULT_ATOMIC;
+    if (race->class != now)
+        return now == TW_PLAIN_READ ? TW_FAULT_RAW : TW_FAULT_WAR;
+    return race->same_value ? TW_FAULT_SAME_VALUE : TW_FAULT_WAW;
+}
+
+static void report_race(struct tw_sanitizer *s, const struct tw_access *access,
+                        const struct tw_race *race)
+{
+    static const char *const actions[] = {"read", "write", "atomic", "atomic"};
+    const struct tw_kernel_launch *announced = s->context->launch->announced;
+    struct tw_fault fault = tw_fault_at(s, race_kind(race, tw_race_class_of(access->operation)),
+                                        access->site, access->block);
+    fault.sites[1] = tw_sanitizer_site(s, race->site).hash;
+    if (!announced->sees_barriers && !announced->judges_blocks)
+        fault.doubt = TW_VERDICT_DOUBT_LIKELY;
+    if (tw_report_repeat(s, &fault, 1))
+        return;
+
+    const char *cause = "no barrier with a fence for this memory lies between them";
+    if (race->block != access->block)
+        cause = fault.doubt ? "they are in different blocks, and the trace does not show fences"
+                            : "they are in different blocks, which no barrier orders";
+    struct tw_verdict_party parties[] = {
+        party_of(s, access),
+        tw_party_of(s, actions[race->class], race->site, race->block, race->thread),
+    };
+    tw_report_new(s, &fault,
+                  &(struct tw_verdict){.space = access->space,
+                                       .has_address = true,
+                                       .address = race->address,
+                                       .bytes = race->bytes,
+                                       .parties = {parties, TW_LEN(parties)},
+                                       .note = tw_str_of(cause)});
+}
+
+static void check_races(struct tw_sanitizer *s, struct tw_memory *memory,
+                        struct tw_running_block *block, const struct tw_access *access)
+{
+    struct tw_running_launch *launch = s->context->launch;
+    struct tw_race_query *query = &s->query;
+    bool global = access->space == TW_MEMORY_SPACE_GLOBAL;
+    query->between_blocks_only = !launch->announced->sees_barriers;
+    if (launch->races_stopped || !tw_is_checking(s, TW_CHECK(RACES)) ||
+        (!global && query->between_blocks_only))
+        return;
+    if (access->size > LARGEST_RACING_BYTES) {
+        tw_report_withheld(s, TW_CHECK(RACES), TW_SEVERITY_WARNING, "access size",
+                           TW_STR("an access is larger than 64 KiB"));
+        return;
+    }
+    if (global && !block->global_phase)
+        block->global_phase = tw_sanitizer_add_phase(s, block->id);
+
+    query->access = access;
+    query->phase = global ? block->global_phase : block->shared_phase;
+    query->phases = global ? &launch->phases : NULL;
+    tw_shadow_check(&memory->shadow, query);
+    TW_VEC_EACH (race, &query->found)
+        report_race(s, access, race);
+}
+
+/* False, having said why, if no more than its alignment can be checked. */
+static bool is_checkable(struct tw_sanitizer *s, const struct tw_access *access)
+{
+    const unsigned checks =
+        TW_CHECK(BOUNDS) | TW_CHECK(PERMISSIONS) | TW_CHECK(UNINITIALIZED) | TW_CHECK(RACES);
+    if (!s->context->launch) {
+        if (!tw_allocations_are_lost(s))
+            tw_report_withheld(s, checks, TW_SEVERITY_WARNING, NULL,
+                               TW_STR("some accesses belong to no launch"));
+    } else if (access->site > TW_LAST_SITE || access->thread > TW_WHOLE_BLOCK) {
+        tw_report_withheld(s, checks, TW_SEVERITY_WARNING, "sites or threads",
+                           TW_STR("a site's number is above 65,535, or a thread's above 4,095"));
+        s->context->stopped |= TW_CHECK(UNINITIALIZED);
+    } else {
+        return access->space != TW_MEMORY_SPACE_UNKNOWN || are_bounds_known(s, access->space);
+    }
+    s->context->writes_unseen = true;
+    return false;
+}
+
+void tw_check_access(struct tw_sanitizer *s, const struct tw_access *access)
+{
+    check_alignment(s, access);
+    if (access->size == 0 || !is_checkable(s, access))
+        return;
+
+    struct tw_running_block *block = tw_sanitizer_block(s, access->block);
+    struct tw_memory *memory = s->context->global;
+    if (access->space == TW_MEMORY_SPACE_SHARED)
+        memory = tw_sanitizer_shared(s, block);
+    else if (access->space == TW_MEMORY_SPACE_STACK)
+        memory = tw_sanitizer_stack(s, block, access->thread);
+
+    bool reads = operations[access->operation].reads;
+    bool writes = operations[access->operation].writes;
+    struct tw_byte_span span = tw_span_at(access->address, access->size);
+    const struct tw_memory_region *region = tw_memory_find(memory, span.start);
+    bool in_one_region = region && access->size <= region->end - span.start;
+    bool plainly_legal = in_one_region && (region->readable || !reads) &&
+                         (region->writable || !writes) && memory->restrictions.len == 0;
+    bool in_bounds = plainly_legal || check_legality(s, memory, access);
+
+    if (reads && in_one_region && !region->initialized)
+        check_initialized(s, memory, access, span);
+    if (writes && tw_is_checking(s, TW_CHECK(UNINITIALIZED) | TW_CHECK(UNUSED))) {
+        if (!in_one_region)
+            tw_memory_write(memory, span);
+        else if (!region->initialized)
+            tw_written_add(&memory->written, span);
+    }
+    if (in_bounds && access->space != TW_MEMORY_SPACE_STACK)
+        check_races(s, memory, block, access);
+}

@@ -1,0 +1,27 @@
+/* What the sanitize stage does with each event of `s->context`. */
+#pragma once
+
+#include "sanitize/report.h"
+
+#define TW_CHECKS_THAT_REMEMBER (TW_EVERY_CHECK & ~TW_CHECK(ALIGNMENT))
+
+/* access.c */
+void tw_check_access(struct tw_sanitizer *s, const struct tw_access *access);
+
+/* barrier.c */
+void tw_check_barrier(struct tw_sanitizer *s, const struct tw_barrier *barrier);
+
+/* lifetime.c */
+void tw_check_allocation(struct tw_sanitizer *s, const struct tw_allocation *allocation);
+void tw_check_deallocation(struct tw_sanitizer *s, const struct tw_deallocation *deallocation);
+void tw_check_leftovers(struct tw_sanitizer *s);
+/* Gives up if a table of the memory has passed its limit. The memory may then be gone. */
+void tw_check_tables(struct tw_sanitizer *s, const struct tw_memory *memory);
+/* Says so, and forgets the context's allocations and its launch. */
+void tw_give_up_memory(struct tw_sanitizer *s, const char *limit, const char *reason);
+/* Why a span that is not wholly allocated is not, as a clause. */
+struct tw_str tw_explain_outside(const struct tw_sanitizer *s, const struct tw_memory *memory,
+                                 struct tw_byte_span span);
+
+/* verdict.c */
+void tw_take_verdict(struct tw_sanitizer *s, const struct tw_verdict *given);

@@ -1,0 +1,64 @@
+/* Finds the earlier accesses that a new one races with.
+ *
+ * Only a barrier orders two threads, and only within its block. A block's accesses between two
+ * barriers are a phase, so two accesses are unordered if they are of different blocks, or of one
+ * phase and different threads. That needs no clocks, and holds in any order that blocks and threads
+ * may run in.
+ *
+ * Each word of memory keeps a few earlier accesses as witnesses: enough that whatever races with an
+ * access that was let go also races with one that was kept. So every byte that races is found, and
+ * every pair that is named is real. */
+#pragma once
+
+#include "sanitize/pages.h"
+#include "schemas/access_batch.h"
+#include "schemas/memory_state.h"
+
+#define TW_LAST_SITE 0xFFFFU
+#define TW_WHOLE_BLOCK 0xFFFU /* the last thread number: copies that a block makes as a whole */
+#define TW_LAST_PHASE 0x1FFFFFFFU
+
+enum tw_race_class { TW_PLAIN_READ, TW_PLAIN_WRITE, TW_ATOMIC_READ, TW_ATOMIC_WRITE };
+
+/* The block of each phase of global memory, from phase 1. */
+struct tw_phases {
+    uint64_t *items;
+    size_t len, cap;
+};
+
+struct tw_shadow {
+    struct tw_pages pages;
+    TW_VEC(struct tw_witness_list) spills; /* for words with more than two witnesses */
+};
+
+/* One earlier access, or several from one site, that the new one races with. */
+struct tw_race {
+    uint64_t block;
+    uint32_t thread, site;
+    enum tw_race_class class;
+    bool same_value;         /* both are writes, and all the bytes that they share are equal */
+    uint64_t address, bytes; /* the first byte that they share, and how many */
+};
+
+struct tw_race_query {
+    const struct tw_access *access; /* its site and thread must be within the limits above */
+    uint32_t phase;                 /* from 1 */
+    const struct tw_phases *phases; /* NULL for the memory of one block */
+    bool between_blocks_only;       /* barriers are not known, so a block is taken as ordered */
+
+    TW_VEC(struct tw_race) found; /* replaced by each check */
+};
+
+enum tw_race_class tw_race_class_of(enum tw_access_operation operation);
+
+struct tw_shadow tw_shadow_new(size_t *held_bytes);
+
+/* Fills `found`, and remembers the access. */
+void tw_shadow_check(struct tw_shadow *shadow, struct tw_race_query *query);
+
+void tw_shadow_save(const struct tw_shadow *shadow, struct tw_memory_state *saved,
+                    struct tw_arena *arena);
+/* Fails if a page is malformed, or names a phase after the last. */
+bool tw_shadow_load(struct tw_shadow *shadow, const struct tw_memory_state *saved,
+                    size_t last_phase);
+void tw_shadow_clear(struct tw_shadow *shadow);

@@ -1,0 +1,234 @@
+#include "sanitize/report.h"
+
+#include <inttypes.h>
+
+#include "base/hash.h"
+
+static const struct {
+    const char *name, *title;
+    unsigned check;
+    enum tw_severity severity;
+} kinds[] = {
+#define X(id, name, check, severity, title) {name, title, TW_CHECK(check), TW_SEVERITY_##severity},
+    TW_FAULT_KINDS(X)
+#undef X
+};
+
+enum tw_fault_kind tw_fault_kind_named(struct tw_str kind)
+{
+    enum tw_fault_kind found = 0;
+    while (found < TW_FAULT_OTHER && !tw_str_is(kind, kinds[found].name))
+        found++;
+    return found;
+}
+
+unsigned tw_fault_check(enum tw_fault_kind kind)
+{
+    return kinds[kind].check;
+}
+
+/* Which of two racing sites came first is chance, so it makes no other fault of them. */
+uint64_t tw_fault_hash(const struct tw_fault *fault)
+{
+    uint64_t low = TW_MIN(fault->sites[0], fault->sites[1]);
+    uint64_t sites[] = {htole64(low), htole64(TW_MAX(fault->sites[0], fault->sites[1]))};
+    enum tw_fault_kind kind = fault->kind == TW_FAULT_WAR && low ? TW_FAULT_RAW : fault->kind;
+    uint64_t hash = tw_hash_more(tw_hash(tw_str_of(kinds[kind].name)), fault->kernel);
+    return tw_hash_more(hash, TW_BYTES_OF(sites));
+}
+
+static enum tw_severity severity_of(const struct tw_fault *fault)
+{
+    static const enum tw_severity highest[] = {
+        [TW_VERDICT_DOUBT_NONE] = TW_SEVERITY_CRITICAL,
+        [TW_VERDICT_DOUBT_LIKELY] = TW_SEVERITY_WARNING,
+        [TW_VERDICT_DOUBT_POSSIBLE] = TW_SEVERITY_INFO,
+    };
+    return TW_MIN(kinds[fault->kind].severity, highest[fault->doubt]);
+}
+
+/* A mere note about a site must not hide a later alarm about it. */
+static uint64_t tally_key(const struct tw_fault *fault)
+{
+    return htole64(tw_fault_hash(fault) + (fault->doubt == TW_VERDICT_DOUBT_POSSIBLE));
+}
+
+struct tw_fault tw_fault_at(const struct tw_sanitizer *s, enum tw_fault_kind kind, uint32_t site,
+                            uint64_t block)
+{
+    const struct tw_running_launch *launch = s->context->launch;
+    return (struct tw_fault){
+        .kind = kind,
+        .kernel = launch ? launch->announced->kernel : TW_STR(""),
+        .sites = {tw_sanitizer_site(s, site).hash},
+        .has_block = true,
+        .block = block,
+    };
+}
+
+static void widen_blocks(struct tw_sanitizer *s, struct tw_str key, const struct tw_finding *known,
+                         uint64_t block)
+{
+    struct tw_str range = tw_lookup(&known->details, "blocks");
+    uint64_t first = block;
+    tw_eat_u64(&range, &first);
+    uint64_t last = first;
+    if (tw_eat(&range, "-"))
+        tw_eat_u64(&range, &last);
+    if (first <= block && block <= last)
+        return;
+    struct tw_finding wider = *known;
+    tw_finding_detail(s->ctx, &wider, "blocks", "%" PRIu64 "-%" PRIu64, TW_MIN(first, block),
+                      TW_MAX(last, block));
+    tw_tally_revise(&s->tally, key, &wider, false, s->ctx);
+}
+
+bool tw_report_repeat(struct tw_sanitizer *s, const struct tw_fault *fault, uint64_t count)
+{
+    uint64_t key = tally_key(fault);
+    const struct tw_finding *known = tw_tally_find(&s->tally, TW_BYTES_OF(key));
+    if (known && fault->has_block)
+        widen_blocks(s, TW_BYTES_OF(key), known, fault->block);
+    return known && tw_tally_repeat(&s->tally, TW_BYTES_OF(key), count, s->ctx);
+}
+
+struct tw_str tw_name_member(struct tw_arena *arena, struct tw_extent extent, uint64_t number)
+{
+    if (!extent.x || !extent.y)
+        return tw_arena_printf(arena, "%" PRIu64, number);
+    return tw_arena_printf(arena, "(%" PRIu64 ",%" PRIu64 ",%" PRIu64 ")", number % extent.x,
+                           number / extent.x % extent.y, number / extent.x / extent.y);
+}
+
+struct tw_verdict_party tw_party_of(const struct tw_sanitizer *s, const char *action, uint32_t site,
+                                    uint64_t block, uint32_t thread)
+{
+    static const struct tw_kernel_launch unknown;
+    const struct tw_running_launch *launch = s->context->launch;
+    const struct tw_kernel_launch *shape = launch ? launch->announced : &unknown;
+    const struct tw_code_site *code = tw_sanitizer_site(s, site).code;
+    return (struct tw_verdict_party){
+        .action = tw_str_of(action),
+        .thread = thread == TW_WHOLE_BLOCK ? TW_STR("")
+                                           : tw_name_member(s->ctx->scratch, shape->block, thread),
+        .block = tw_name_member(s->ctx->scratch, shape->grid, block),
+        .frames = code ? code->frames : (struct tw_frame_list){0},
+        .column = code ? code->column : 0,
+    };
+}
+
+static struct tw_str name_site(struct tw_arena *arena, const struct tw_verdict_party *party)
+{
+    if (party->frames.len == 0)
+        return TW_STR("");
+    const struct tw_frame *frame = &party->frames.items[0];
+    if (frame->has_line && party->column)
+        return tw_arena_printf(arena, "%.*s:%d:%u", TW_STR_ARG(frame->file), frame->line,
+                               party->column);
+    if (frame->has_line)
+        return tw_arena_printf(arena, "%.*s:%d", TW_STR_ARG(frame->file), frame->line);
+    if (frame->has_address)
+        return tw_arena_printf(arena, "pc 0x%" PRIx64, frame->address);
+    return frame->file.len ? frame->file : frame->function;
+}
+
+/* A finding whose sentence is written together with its details. */
+struct wording {
+    struct tw_context *ctx;
+    struct tw_finding finding;
+    struct tw_buf sentence;
+};
+
+static void say(struct wording *w, const char *before, const char *detail, struct tw_str value,
+                const char *after)
+{
+    if (value.len == 0)
+        return;
+    tw_buf_printf(&w->sentence, "%s%.*s%s", before, TW_STR_ARG(value), after);
+    tw_finding_detail(w->ctx, &w->finding, detail, "%.*s", TW_STR_ARG(value));
+}
+
+static void say_place(struct wording *w, const struct tw_fault *fault,
+                      const struct tw_verdict *verdict)
+{
+    struct tw_arena *arena = w->ctx->scratch;
+    struct tw_str bytes = tw_arena_printf(arena, "%" PRIu64, verdict->bytes);
+    if (verdict->bytes && fault->kind == TW_FAULT_MISALIGNED)
+        say(w, " (it needs a multiple of ", "alignment", bytes, ")");
+    else if (verdict->bytes)
+        say(w, ", ", "bytes", bytes, verdict->bytes == 1 ? " byte" : " bytes");
+    if (verdict->has_address)
+        say(w, " at ", "address", tw_arena_printf(arena, "0x%" PRIx64, verdict->address), "");
+    if (verdict->space != TW_MEMORY_SPACE_UNKNOWN)
+        say(w, " of ", "space", tw_str_of(tw_memory_space_names[verdict->space]), " memory");
+    say(w, ", in kernel ", "kernel", fault->kernel, "");
+}
+
+static void say_party(struct wording *w, const struct tw_verdict_party *party, bool other)
+{
+    struct tw_str site = name_site(w->ctx->scratch, party);
+    if (!party->thread.len && !party->block.len && !site.len && !other)
+        return;
+    tw_buf_add_text(&w->sentence, other ? ", against" : ":");
+    say(w, " ", other ? "other_access" : "access", party->action, "");
+    say(w, " by thread ", other ? "other_thread" : "thread", party->thread, "");
+    say(w, " in block ", other ? "other_block" : "block", party->block, "");
+    say(w, " at ", other ? "other_site" : "site", site, "");
+
+    struct tw_frame_list before = w->finding.frames;
+    TW_ARENA_LIST(w->ctx->scratch, &w->finding.frames, before.len + party->frames.len);
+    for (size_t i = 0; i < w->finding.frames.len; i++)
+        w->finding.frames.items[i] =
+            i < before.len ? before.items[i] : party->frames.items[i - before.len];
+}
+
+void tw_report_new(struct tw_sanitizer *s, const struct tw_fault *fault,
+                   const struct tw_verdict *verdict)
+{
+    struct tw_context *ctx = s->ctx;
+    struct wording w = {
+        ctx, tw_finding_new(ctx, s->origin, kinds[fault->kind].name, severity_of(fault), "%s", "")};
+    tw_buf_add_text(&w.sentence, kinds[fault->kind].title);
+    say_place(&w, fault, verdict);
+    for (size_t i = 0; i < TW_MIN(verdict->parties.len, 2); i++)
+        say_party(&w, &verdict->parties.items[i], i > 0);
+    say(&w, "; ", "cause", verdict->note, "");
+    say(&w, " (reported by ", "reported_by", verdict->producer, ")");
+    w.finding.message = tw_arena_printf(ctx->scratch, "%s.", tw_buf_cstr(&w.sentence));
+    tw_buf_free(&w.sentence);
+
+    if (fault->has_block)
+        tw_finding_detail(ctx, &w.finding, "blocks", "%" PRIu64, fault->block);
+    w.finding.fingerprint = tw_arena_printf(ctx->scratch, "%016" PRIx64, tw_fault_hash(fault));
+    w.finding.count = TW_MAX(verdict->count, 1);
+    w.finding.exact = !s->lost && fault->doubt == TW_VERDICT_DOUBT_NONE;
+    w.finding.excerpt = verdict->excerpt;
+    w.finding.origin.line = verdict->line;
+    w.finding.origin.has_line = verdict->line > 0;
+    uint64_t key = tally_key(fault);
+    tw_tally_add(&s->tally, TW_BYTES_OF(key), &w.finding, ctx);
+}
+
+void tw_report_withheld(struct tw_sanitizer *s, unsigned checks, enum tw_severity severity,
+                        const char *limit, struct tw_str reason)
+{
+    struct tw_context *ctx = s->ctx;
+    uint64_t key = htole64(tw_hash(reason) + checks);
+    if (!(checks & s->enabled) || tw_tally_repeat(&s->tally, TW_BYTES_OF(key), 1, ctx))
+        return;
+    struct tw_buf names = {0};
+    for (unsigned check = 0; check < TW_ACCESS_CHECK_SYMBOL_COUNT; check++)
+        if (checks & s->enabled & 1U << check)
+            tw_buf_printf(&names, "%s%s", names.len ? ", " : "", tw_access_check_names[check]);
+
+    struct tw_finding finding =
+        tw_finding_new(ctx, s->origin, "analysis.incomplete", severity,
+                       "Not fully checked (%s): %.*s.", tw_buf_cstr(&names), TW_STR_ARG(reason));
+    finding.exact = false;
+    tw_finding_set_fingerprint(ctx, &finding, reason);
+    tw_finding_detail(ctx, &finding, "checks", "%s", tw_buf_cstr(&names));
+    if (limit)
+        tw_finding_detail(ctx, &finding, "limit", "%s", limit);
+    tw_tally_add(&s->tally, TW_BYTES_OF(key), &finding, ctx);
+    tw_buf_free(&names);
+}
