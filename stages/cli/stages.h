@@ -7,10 +7,10 @@
 /* clang-format off */
 #define TW_ANALYSIS_STAGES(X) \
     X(decode) \
+    X(sanitize) \
     X(link) \
     X(classify) \
     X(triage)
-    X(sanitize)
 /* clang-format on */
 
 /* These act on the outside world, so `run` and `replay` leave them out. */
