@@ -10,7 +10,7 @@
     X(cuda_bandwidth_test) \
     X(ascend_dmi) \
     X(probe) \
-    X(codes)
+    X(codes) \
     X(mssanitizer) \
     X(nvbit)
 /* clang-format on */
