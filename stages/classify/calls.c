@@ -5,9 +5,15 @@
 
 #define LONGEST_CAUSES_BYTES 600
 
+/* Borrowed from the event. */
+static struct tw_str process_key(const struct tw_code_event *event)
+{
+    return event->has_pid ? TW_BYTES_OF(event->pid) : TW_STR("");
+}
+
 static struct tw_str thread_key(const struct tw_judge *j, const struct tw_code_event *event)
 {
-    return TW_KEY(j, tw_process_key(j, event), event->thread);
+    return TW_KEY(j, process_key(event), event->thread);
 }
 
 static struct tw_str joined(const struct tw_judge *j, struct tw_str first, struct tw_str second)
@@ -17,14 +23,23 @@ static struct tw_str joined(const struct tw_judge *j, struct tw_str first, struc
     return tw_arena_printf(j->ctx->scratch, "%.*s\n%.*s", TW_STR_ARG(first), TW_STR_ARG(second));
 }
 
-/* Removes the note, and gives a copy of its text; empty if there is none. */
-static struct tw_str take_text(struct tw_judge *j, enum tw_note_kind kind, struct tw_str key)
+/* Most calls come while no thread has such a note, and then cost no key. */
+static const struct tw_note *note_of_thread(struct tw_judge *j, enum tw_note_kind kind,
+                                            const struct tw_code_event *event)
 {
-    const struct tw_note *note = tw_notes_find(&j->host->notes, kind, key);
+    return tw_notes_any(&j->host->notes, kind)
+               ? tw_notes_find(&j->host->notes, kind, thread_key(j, event))
+               : NULL;
+}
+
+/* The error lines since the thread's last call, which are then forgotten. */
+static struct tw_str take_cause(struct tw_judge *j, const struct tw_code_event *event)
+{
+    const struct tw_note *note = note_of_thread(j, TW_NOTE_KIND_CAUSE, event);
     if (!note)
         return TW_STR("");
     struct tw_str text = tw_arena_copy(j->ctx->scratch, note->text);
-    tw_notes_drop(&j->host->notes, kind, key);
+    tw_notes_drop(&j->host->notes, note->kind, note->key);
     return text;
 }
 
@@ -32,7 +47,7 @@ void tw_judge_cause(struct tw_judge *j, const struct tw_code_event *cause)
 {
     struct tw_notes *notes = &j->host->notes;
     struct tw_str thread = thread_key(j, cause);
-    struct tw_str lines = joined(j, take_text(j, TW_NOTE_KIND_CAUSE, thread),
+    struct tw_str lines = joined(j, take_cause(j, cause),
                                  tw_utf8_take(cause->code, LONGEST_CAUSES_BYTES));
     while (lines.len > LONGEST_CAUSES_BYTES)
         tw_eat_field(&lines, '\n');
@@ -40,7 +55,7 @@ void tw_judge_cause(struct tw_judge *j, const struct tw_code_event *cause)
 
     if (tw_rules_match(j->rules, cause, TW_STR(""), true).class == TW_CLASS_IGNORE)
         return;
-    struct tw_str process = tw_process_key(j, cause);
+    struct tw_str process = process_key(cause);
     const struct tw_note *old = tw_notes_find(notes, TW_NOTE_KIND_LASTING_CAUSE, process);
     if (!old || !tw_str_eq(old->event.code, cause->code))
         tw_notes_put(notes, &(struct tw_note){TW_NOTE_KIND_LASTING_CAUSE, process, .event = *cause,
@@ -92,15 +107,15 @@ static void end_starving(struct tw_judge *j, struct tw_str key)
     tw_notes_drop(&j->host->notes, TW_NOTE_KIND_STARVED, key);
 }
 
-/* Keeps a note that leads to the finding, unless there is such a one already. */
+/* Keeps a note that leads to the call's finding, unless there is such a one already. */
 static struct tw_note *point_to(struct tw_judge *j, enum tw_note_kind kind, struct tw_str key,
-                                struct tw_str finding)
+                                const struct tw_code_event *call, struct tw_str finding)
 {
     struct tw_note *note = tw_notes_find(&j->host->notes, kind, key);
     if (note && tw_str_eq(note->finding, finding))
         return note;
-    return tw_notes_put(&j->host->notes,
-                        &(struct tw_note){kind, key, finding, .noted_at = j->ctx->now_us});
+    return tw_notes_put(&j->host->notes, &(struct tw_note){kind, key, finding, call->api,
+                                                           .noted_at = j->ctx->now_us});
 }
 
 static void add_probe(struct tw_judge *j, struct tw_str process, struct tw_finding *finding)
@@ -113,18 +128,10 @@ static void add_probe(struct tw_judge *j, struct tw_str process, struct tw_findi
                           TW_STR_ARG(tw_lookup(&probe->details, "code")));
 }
 
-static void note_probe(struct tw_judge *j, struct tw_str process, struct tw_str key,
-                       struct tw_str api)
-{
-    const struct tw_note *old = tw_notes_find(&j->host->notes, TW_NOTE_KIND_PROBE, process);
-    if (!old || !tw_str_eq(old->finding, key))
-        tw_notes_put(&j->host->notes, &(struct tw_note){TW_NOTE_KIND_PROBE, process, key, api});
-}
-
 static struct tw_str count_failure(struct tw_judge *j, const struct tw_code_event *call,
                                    const struct tw_rule *rule, struct tw_str cause)
 {
-    struct tw_str process = tw_process_key(j, call);
+    struct tw_str process = process_key(call);
     struct tw_str key = tw_finding_key(j, call, rule->class);
     bool waits = rule->class == TW_CLASS_CAPACITY && may_be_retried(call);
     if (rule->class != TW_CLASS_IGNORE && !tw_host_repeat(j, key, 1)) {
@@ -135,11 +142,14 @@ static struct tw_str count_failure(struct tw_judge *j, const struct tw_code_even
             add_probe(j, process, &finding);
         tw_host_add(j, key, &finding);
     }
-    point_to(j, TW_NOTE_KIND_CODE, TW_KEY(j, process, call->code), key)->marked = rule->sticks;
+    struct tw_note *latest =
+        point_to(j, TW_NOTE_KIND_CODE, TW_KEY(j, process, call->code), call, key);
+    latest->marked = rule->sticks;
+    latest->count = rule->class;
     if (waits)
-        point_to(j, TW_NOTE_KIND_STARVED, TW_KEY(j, thread_key(j, call), call->api), key);
+        point_to(j, TW_NOTE_KIND_STARVED, TW_KEY(j, thread_key(j, call), call->api), call, key);
     if (rule->class == TW_CLASS_PROBE)
-        note_probe(j, process, key, call->api);
+        point_to(j, TW_NOTE_KIND_PROBE, process, call, key);
     return key;
 }
 
@@ -151,7 +161,7 @@ static struct tw_str with_lasting_cause(struct tw_judge *j, const struct tw_code
     if (!tw_notes_any(&j->host->notes, TW_NOTE_KIND_LASTING_CAUSE))
         return cause;
     struct tw_note *lasting =
-        tw_notes_find(&j->host->notes, TW_NOTE_KIND_LASTING_CAUSE, tw_process_key(j, call));
+        tw_notes_find(&j->host->notes, TW_NOTE_KIND_LASTING_CAUSE, process_key(call));
     if (!lasting)
         return cause;
     struct tw_str line = lasting->event.code;
@@ -172,7 +182,7 @@ static struct tw_str decide(struct tw_judge *j, const struct tw_code_event *call
     cause = with_lasting_cause(j, call, cause);
     struct tw_rule rule = tw_rules_match(j->rules, call, cause, false);
     const struct tw_note *earlier = tw_notes_find(&j->host->notes, TW_NOTE_KIND_CODE,
-                                                  TW_KEY(j, tw_process_key(j, call), call->code));
+                                                  TW_KEY(j, process_key(call), call->code));
     const struct tw_finding *first = earlier && earlier->marked && rule.sticks
                                          ? tw_tally_find(&j->host->tally, earlier->finding)
                                          : NULL;
@@ -181,6 +191,10 @@ static struct tw_str decide(struct tw_judge *j, const struct tw_code_event *call
         tw_host_echo(j, earlier->finding, call, 1);
         return earlier->finding;
     }
+    /* Polling fills logs, and needs nothing but counting. */
+    if (rule.class == TW_CLASS_BENIGN && earlier && earlier->count == rule.class &&
+        tw_str_eq(earlier->text, call->api) && tw_host_repeat(j, earlier->finding, 1))
+        return earlier->finding;
     if (rule.class == TW_CLASS_ECHO)
         rule = tw_rules_match(j->rules, call, cause, true);
     return count_failure(j, call, &rule, cause);
@@ -207,18 +221,17 @@ static bool is_internal(const struct tw_judge *j, const struct tw_code_event *ca
 void tw_judge_failure(struct tw_judge *j, const struct tw_code_event *call)
 {
     struct tw_notes *notes = &j->host->notes;
-    struct tw_str thread = thread_key(j, call);
-    const struct tw_note *inner = tw_notes_find(notes, TW_NOTE_KIND_INNER_CALL, thread);
+    const struct tw_note *inner = note_of_thread(j, TW_NOTE_KIND_INNER_CALL, call);
     if (inner && !tw_str_eq(inner->event.code, call->code)) {
         decide_inner_call(j, inner);
         inner = NULL;
     }
-    struct tw_str cause = take_text(j, TW_NOTE_KIND_CAUSE, thread);
+    struct tw_str cause = take_cause(j, call);
     if (inner)
         cause = tw_utf8_take(joined(j, inner->text, cause), 2 * LONGEST_CAUSES_BYTES);
 
     if (is_internal(j, call)) {
-        tw_notes_put(notes, &(struct tw_note){TW_NOTE_KIND_INNER_CALL, thread, .text = cause,
+        tw_notes_put(notes, &(struct tw_note){TW_NOTE_KIND_INNER_CALL, thread_key(j, call), .text = cause,
                                               .count = inner ? inner->count + 1 : 0,
                                               .noted_at = j->ctx->now_us, .event = *call,
                                               .has_event = true});
@@ -227,26 +240,22 @@ void tw_judge_failure(struct tw_judge *j, const struct tw_code_event *call)
     struct tw_str key = decide(j, call, cause);
     if (inner) {
         tw_host_echo(j, key, &inner->event, inner->count + 1);
-        tw_notes_drop(notes, TW_NOTE_KIND_INNER_CALL, thread);
+        tw_notes_drop(notes, inner->kind, inner->key);
     }
 }
 
 void tw_judge_success(struct tw_judge *j, const struct tw_code_event *call)
 {
     struct tw_notes *notes = &j->host->notes;
-    if (tw_notes_any(notes, TW_NOTE_KIND_INNER_CALL)) {
-        const struct tw_note *inner =
-            tw_notes_find(notes, TW_NOTE_KIND_INNER_CALL, thread_key(j, call));
-        if (inner)
-            decide_inner_call(j, inner);
-    }
-    if (tw_notes_any(notes, TW_NOTE_KIND_CAUSE))
-        tw_notes_drop(notes, TW_NOTE_KIND_CAUSE, thread_key(j, call));
+    const struct tw_note *inner = note_of_thread(j, TW_NOTE_KIND_INNER_CALL, call);
+    if (inner)
+        decide_inner_call(j, inner);
+    take_cause(j, call);
     if (tw_notes_any(notes, TW_NOTE_KIND_STARVED) && may_be_retried(call))
         end_starving(j, TW_KEY(j, thread_key(j, call), call->api));
     if (tw_notes_any(notes, TW_NOTE_KIND_PROBE)) {
         const struct tw_note *probe =
-            tw_notes_find(notes, TW_NOTE_KIND_PROBE, tw_process_key(j, call));
+            tw_notes_find(notes, TW_NOTE_KIND_PROBE, process_key(call));
         if (probe && tw_str_eq(probe->text, call->api))
             tw_notes_drop(notes, TW_NOTE_KIND_PROBE, probe->key);
     }

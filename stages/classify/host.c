@@ -10,18 +10,14 @@ struct tw_str tw_join_key(const struct tw_judge *j, const struct tw_str *parts, 
     size_t len = count;
     for (size_t i = 0; i < count; i++)
         len += TW_MIN(parts[i].len, LONGEST_KEY_PART_BYTES);
-    struct tw_buf key = {.data = tw_arena_alloc(j->ctx->scratch, len), .cap = len};
+    char *key = tw_arena_alloc(j->ctx->scratch, len);
+    char *end = key;
     for (size_t i = 0; i < count; i++) {
-        tw_buf_add(&key, tw_str_take(parts[i], LONGEST_KEY_PART_BYTES));
-        tw_buf_add_char(&key, '\n');
+        if (parts[i].len)
+            end = mempcpy(end, parts[i].ptr, TW_MIN(parts[i].len, LONGEST_KEY_PART_BYTES));
+        *end++ = '\n';
     }
-    return tw_buf_str(&key);
-}
-
-struct tw_str tw_process_key(const struct tw_judge *j, const struct tw_code_event *event)
-{
-    uint64_t pid = htole64(event->has_pid ? (uint64_t)event->pid : 0);
-    return TW_KEY(j, TW_BYTES_OF(pid));
+    return (struct tw_str){key, len};
 }
 
 struct tw_str tw_finding_key(const struct tw_judge *j, const struct tw_code_event *event,

@@ -29,8 +29,6 @@ struct tw_judge {
                 TW_LEN(((const struct tw_str[]){__VA_ARGS__})))
 struct tw_str tw_join_key(const struct tw_judge *j, const struct tw_str *parts, size_t count);
 
-struct tw_str tw_process_key(const struct tw_judge *j, const struct tw_code_event *event);
-
 /* The key of the finding that the event would count in. */
 struct tw_str tw_finding_key(const struct tw_judge *j, const struct tw_code_event *event,
                              enum tw_class class);

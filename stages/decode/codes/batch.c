@@ -27,6 +27,7 @@ static void send(struct tw_code_batch *batch, struct tw_decoding *d)
 void tw_code_batch_add(struct tw_code_batch *batch, const struct tw_code_event *event,
                        struct tw_decoding *d)
 {
+    TW_VEC_RESERVE(&batch->codes.events, FULL_WEIGHT - batch->codes.events.len);
     TW_VEC_PUSH(&batch->codes.events, *event);
     struct tw_code_event *added = &batch->codes.events.items[batch->codes.events.len - 1];
     shorten(&added->api, LONGEST_NAME_BYTES);

@@ -4,6 +4,7 @@
  *
  * Builds differ in what stands between the time and the message, and processes that share a pipe
  * cut into each other's lines, so a record is found by its message and read leftwards. */
+#include "base/hash.h"
 #include "decode/codes/reading.h"
 #include "decode/codes/status.h"
 
@@ -34,7 +35,10 @@ static void eat_thread(struct tw_str *s, struct tw_code_event *event)
     }
 }
 
-static void read_thread_before(struct tw_str before, struct tw_code_event *event)
+/* Reading the same few threads' ids for every call would be a third of the work, so each way of
+ * writing them is read once in a piece. */
+static void read_thread_before(struct tw_reading *r, struct tw_str before,
+                               struct tw_code_event *call)
 {
     const char *open = tw_str_ends(before, "] ") ? memrchr(before.ptr, '[', before.len) : NULL;
     if (!open)
@@ -44,8 +48,18 @@ static void read_thread_before(struct tw_str before, struct tw_code_event *event
         left = tw_without_trailing(left, ": ");
         tw_eat_last_name(&left);
     }
-    struct tw_str who = tw_str_skip(before, left.len);
-    eat_thread(&who, event);
+    struct tw_str written = tw_str_skip(before, left.len);
+    struct tw_hip_thread *known = &r->hip_threads[tw_hash(written) % TW_LEN(r->hip_threads)];
+    if (!tw_str_eq(known->written, written)) {
+        *known = (struct tw_hip_thread){written};
+        eat_thread(&written, call);
+        known->thread = call->thread;
+        known->pid = call->pid;
+        known->has_pid = call->has_pid;
+    }
+    call->thread = known->thread;
+    call->pid = known->pid;
+    call->has_pid = known->has_pid;
 }
 
 /* Moves past the next ": Returned ", if a status follows. memchr makes this the fastest search. */
@@ -78,7 +92,7 @@ bool tw_read_hip_return(struct tw_reading *r)
             continue;
         if (call.type == TW_CODE_TYPE_FAILURE)
             call.text = tw_str_trim(r->line->text);
-        read_thread_before(before, &call);
+        read_thread_before(r, before, &call);
         tw_reading_add(r, &call);
         found = true;
     }

@@ -15,13 +15,23 @@ struct tw_draft {
     struct tw_arena arena;
 };
 
+/* A thread as a HIP log writes it, and what that says. It borrows from a line. */
+struct tw_hip_thread {
+    struct tw_str written, thread;
+    int64_t pid;
+    bool has_pid;
+};
+
 struct tw_reading {
     /* For the line in hand. */
     const struct tw_line *line;
     struct tw_decoding *d;
     struct tw_arena *scratch;
 
+    /* Until the next flush. */
     struct tw_code_batch batch;
+    struct tw_hip_thread hip_threads[32];
+
     TW_VEC(struct tw_draft) drafts;
     struct tw_atp_state atp;
     struct tw_buf atp_excluded; /* holds atp.excluded */

@@ -60,7 +60,9 @@ static bool codes_line(void *state, const struct tw_line *line, struct tw_decodi
 
 static void codes_flush(void *state, struct tw_decoding *d)
 {
-    tw_code_batch_flush(&enter(state, NULL, d)->batch, d);
+    struct tw_reading *r = state;
+    tw_code_batch_flush(&r->batch, d);
+    memset(r->hip_threads, 0, sizeof r->hip_threads);
 }
 
 static void codes_pause(void *state, struct tw_decoding *d)

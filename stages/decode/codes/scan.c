@@ -3,6 +3,9 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+const bool tw_name_chars[256] = {
+    ['0' ... '9'] = true, ['A' ... 'Z'] = true, ['a' ... 'z'] = true, ['_'] = true};
+
 static bool is_among(char c, const char *characters)
 {
     return c && strchr(characters, c);

@@ -3,9 +3,11 @@
 
 #include "base/arena.h"
 
+extern const bool tw_name_chars[256];
+
 static inline bool tw_is_name_char(char c)
 {
-    return tw_is_digit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+    return tw_name_chars[(uint8_t)c];
 }
 
 /* The letters, digits and underscores that `s` starts with; may be empty. */
@@ -22,10 +24,12 @@ static inline struct tw_str tw_eat_name(struct tw_str *s)
 /* Those that it ends with, which it loses. */
 static inline struct tw_str tw_eat_last_name(struct tw_str *s)
 {
-    struct tw_str whole = *s;
-    while (s->len && tw_is_name_char(s->ptr[s->len - 1]))
-        s->len--;
-    return tw_str_skip(whole, s->len);
+    size_t left = s->len;
+    while (left && tw_is_name_char(s->ptr[left - 1]))
+        left--;
+    struct tw_str name = tw_str_skip(*s, left);
+    s->len = left;
+    return name;
 }
 
 /* `s` without any of those characters at its end. */
