@@ -94,6 +94,38 @@ static void take_window(struct tw_lines *lines, struct tw_str window, bool cut,
     TW_VEC_FREE(&hits);
 }
 
+/* Moves past the whole lines that a recogniser takes as they stand. False if there are none. */
+static bool skim_lines(struct tw_lines *lines, struct tw_str *text, struct tw_decoding *d)
+{
+    if (tw_unwrap_needs_next(lines))
+        return false;
+    size_t before = text->len;
+    struct tw_line raw = {.from_kernel = lines->from_kernel, .number_unsure = lines->number_unsure};
+    for (; text->len; lines->count++) {
+        const char *feed = memchr(text->ptr, '\n', text->len);
+        size_t len = (size_t)(feed - text->ptr);
+        raw.text = (struct tw_str){text->ptr, len - (len && feed[-1] == '\r')};
+        raw.number = lines->count + 1;
+        if (!lines->skim(lines, &raw, d))
+            break;
+        *text = tw_str_skip(*text, len + 1);
+    }
+    return text->len < before;
+}
+
+/* Each time that nothing can be skimmed, a longer stretch is scanned before the next try. */
+static void take_lines(struct tw_lines *lines, struct tw_str text, struct tw_decoding *d)
+{
+    for (size_t stretch = 0; text.len; stretch = stretch * 8 + NEAR_BYTES) {
+        if (skim_lines(lines, &text, d))
+            stretch = 0;
+        struct tw_str rest = tw_str_skip(text, stretch);
+        tw_eat_field(&rest, '\n');
+        take_window(lines, tw_str_take(text, text.len - rest.len), false, d);
+        text = rest;
+    }
+}
+
 static void take_partial(struct tw_lines *lines, size_t len, bool cut, struct tw_decoding *d)
 {
     struct tw_str bytes = tw_str_take(tw_buf_str(&lines->partial), len);
@@ -144,7 +176,7 @@ static size_t start_lines(struct tw_lines *lines, struct tw_str text, struct tw_
     if (!last)
         return continue_line(lines, text, d);
     text.len = (size_t)(last - text.ptr) + 1;
-    take_window(lines, text, false, d);
+    take_lines(lines, text, d);
     return text.len;
 }
 

@@ -35,6 +35,10 @@ struct tw_recogniser {
 
     void *(*open)(const struct tw_decode_options *options); /* ? */
     bool (*line)(void *state, const struct tw_line *line, struct tw_decoding *d);
+    /* ? A short cut for records that fill whole files. While no recogniser wants the next line, an
+     * open one may be offered a line as it stands in the file. It returns false, having done
+     * nothing, unless the line is wholly its own and it has done just what `line` would. */
+    bool (*skim)(void *state, const struct tw_line *raw, struct tw_decoding *d);
     /* ? A piece is used up: send the batch. Nothing may still borrow from its lines afterwards. */
     void (*flush)(void *state, struct tw_decoding *d);
     /* ? As in a format's table. A flush follows each. */

@@ -63,6 +63,15 @@ static void show(struct tw_lines *lines, const struct tw_line *line, uint64_t tr
     lines->wanted = text->wanting_next != 0;
 }
 
+static bool skim(struct tw_lines *lines, const struct tw_line *raw, struct tw_decoding *d)
+{
+    struct text *text = (struct text *)lines;
+    EACH_MEMBER (i, text->open)
+        if (tw_recognisers[i]->skim && tw_recognisers[i]->skim(text->states[i], raw, d))
+            return true;
+    return false;
+}
+
 static void *text_open(const struct tw_decode_options *options)
 {
     struct text *text = TW_NEW(struct text);
@@ -71,6 +80,7 @@ static void *text_open(const struct tw_decode_options *options)
         .matcher = matcher_of_all_triggers(),
         .longest_bytes = options->longest_line_bytes,
         .show = show,
+        .skim = skim,
     };
     return text;
 }
