@@ -47,8 +47,8 @@ void tw_judge_cause(struct tw_judge *j, const struct tw_code_event *cause)
 {
     struct tw_notes *notes = &j->host->notes;
     struct tw_str thread = thread_key(j, cause);
-    struct tw_str lines = joined(j, take_cause(j, cause),
-                                 tw_utf8_take(cause->code, LONGEST_CAUSES_BYTES));
+    struct tw_str lines =
+        joined(j, take_cause(j, cause), tw_utf8_take(cause->code, LONGEST_CAUSES_BYTES));
     while (lines.len > LONGEST_CAUSES_BYTES)
         tw_eat_field(&lines, '\n');
     tw_notes_put(notes, &(struct tw_note){TW_NOTE_KIND_CAUSE, thread, .text = lines});
@@ -181,8 +181,8 @@ static struct tw_str decide(struct tw_judge *j, const struct tw_code_event *call
 {
     cause = with_lasting_cause(j, call, cause);
     struct tw_rule rule = tw_rules_match(j->rules, call, cause, false);
-    const struct tw_note *earlier = tw_notes_find(&j->host->notes, TW_NOTE_KIND_CODE,
-                                                  TW_KEY(j, process_key(call), call->code));
+    const struct tw_note *earlier =
+        tw_notes_find(&j->host->notes, TW_NOTE_KIND_CODE, TW_KEY(j, process_key(call), call->code));
     const struct tw_finding *first = earlier && earlier->marked && rule.sticks
                                          ? tw_tally_find(&j->host->tally, earlier->finding)
                                          : NULL;
@@ -231,8 +231,8 @@ void tw_judge_failure(struct tw_judge *j, const struct tw_code_event *call)
         cause = tw_utf8_take(joined(j, inner->text, cause), 2 * LONGEST_CAUSES_BYTES);
 
     if (is_internal(j, call)) {
-        tw_notes_put(notes, &(struct tw_note){TW_NOTE_KIND_INNER_CALL, thread_key(j, call), .text = cause,
-                                              .count = inner ? inner->count + 1 : 0,
+        tw_notes_put(notes, &(struct tw_note){TW_NOTE_KIND_INNER_CALL, thread_key(j, call),
+                                              .text = cause, .count = inner ? inner->count + 1 : 0,
                                               .noted_at = j->ctx->now_us, .event = *call,
                                               .has_event = true});
         return;
@@ -254,8 +254,7 @@ void tw_judge_success(struct tw_judge *j, const struct tw_code_event *call)
     if (tw_notes_any(notes, TW_NOTE_KIND_STARVED) && may_be_retried(call))
         end_starving(j, TW_KEY(j, thread_key(j, call), call->api));
     if (tw_notes_any(notes, TW_NOTE_KIND_PROBE)) {
-        const struct tw_note *probe =
-            tw_notes_find(notes, TW_NOTE_KIND_PROBE, process_key(call));
+        const struct tw_note *probe = tw_notes_find(notes, TW_NOTE_KIND_PROBE, process_key(call));
         if (probe && tw_str_eq(probe->text, call->api))
             tw_notes_drop(notes, TW_NOTE_KIND_PROBE, probe->key);
     }

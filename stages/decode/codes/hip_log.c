@@ -77,6 +77,30 @@ static bool eat_to_status(struct tw_str *rest, struct tw_str *before)
     return false;
 }
 
+/* Moves past the status. False if what follows "Returned" is none. */
+static bool eat_return(struct tw_reading *r, struct tw_str before, struct tw_str *rest,
+                       struct tw_code_event *call)
+{
+    call->api = tw_eat_last_name(&before);
+    tw_status_from_name(call, tw_eat_name(rest));
+    if (!call->has_value && tw_status_is_cut(call->source, call->code))
+        call->type = TW_CODE_TYPE_CUT;
+    else if (!call->has_value && !tw_str_starts(call->code, "hipError"))
+        return false;
+    if (call->type == TW_CODE_TYPE_FAILURE)
+        call->text = tw_str_trim(r->line->text);
+    read_thread_before(r, before, call);
+    return true;
+}
+
+/* A line that some other program has ended does not end so. */
+static bool is_entry(struct tw_str text)
+{
+    if (tw_str_ends(text, "\033[0m"))
+        text.len -= strlen("\033[0m");
+    return tw_str_starts(text, ":3:") && (tw_str_ends(text, " )") || tw_str_ends(text, " ) "));
+}
+
 bool tw_read_hip_return(struct tw_reading *r)
 {
     struct tw_str rest = r->line->text;
@@ -84,19 +108,38 @@ bool tw_read_hip_return(struct tw_reading *r)
     bool found = false;
     while (eat_to_status(&rest, &before)) {
         struct tw_code_event call = tw_reading_event(r, TW_CODE_TYPE_SUCCESS, TW_CODE_SOURCE_HIP);
-        call.api = tw_eat_last_name(&before);
-        tw_status_from_name(&call, tw_eat_name(&rest));
-        if (!call.has_value && tw_status_is_cut(call.source, call.code))
-            call.type = TW_CODE_TYPE_CUT;
-        else if (!call.has_value && !tw_str_starts(call.code, "hipError"))
-            continue;
-        if (call.type == TW_CODE_TYPE_FAILURE)
-            call.text = tw_str_trim(r->line->text);
-        read_thread_before(r, before, &call);
-        tw_reading_add(r, &call);
-        found = true;
+        if (eat_return(r, before, &rest, &call)) {
+            tw_reading_add(r, &call);
+            found = true;
+        }
     }
-    return found && rest.len <= LONGEST_OUTPUTS_BYTES;
+    return found ? rest.len <= LONGEST_OUTPUTS_BYTES : is_entry(r->line->text);
+}
+
+static bool is_printable_ascii(struct tw_str text)
+{
+    bool printable = true;
+    for (size_t i = 0; i < text.len; i++)
+        printable &= (uint8_t)(text.ptr[i] - ' ') <= '~' - ' ';
+    return printable;
+}
+
+/* Takes a line that is one entry, or one return with nothing in it that would have been cleaned. */
+bool tw_skim_hip_log(struct tw_reading *r)
+{
+    struct tw_str rest = r->line->text;
+    struct tw_str before, unused;
+    if (!tw_str_starts(rest, ":3:"))
+        return false;
+    if (!eat_to_status(&rest, &before))
+        return is_entry(rest);
+    struct tw_code_event call = tw_reading_event(r, TW_CODE_TYPE_SUCCESS, TW_CODE_SOURCE_HIP);
+    if (!eat_return(r, before, &rest, &call) || !call.has_value ||
+        rest.len > LONGEST_OUTPUTS_BYTES || eat_to_status(&rest, &unused) ||
+        !is_printable_ascii(call.text))
+        return false;
+    tw_reading_add(r, &call);
+    return true;
 }
 
 /* ":599 : 0981512433d us: ", from the colon after the file's name. */

@@ -77,5 +77,8 @@ bool tw_read_aer(struct tw_reading *r);
 bool tw_read_kernel(struct tw_reading *r);
 bool tw_read_patterns(struct tw_reading *r);
 
+/* As the `skim` of a recogniser. */
+bool tw_skim_hip_log(struct tw_reading *r);
+
 /* Reports an .atp trace that ends inside a thread's block. */
 void tw_finish_atp(struct tw_reading *r);

@@ -58,6 +58,11 @@ static bool codes_line(void *state, const struct tw_line *line, struct tw_decodi
     return r->atp.expects != TW_ATP_PART_NOTHING || d->options->patterns;
 }
 
+static bool codes_skim(void *state, const struct tw_line *raw, struct tw_decoding *d)
+{
+    return tw_skim_hip_log(enter(state, raw, d));
+}
+
 static void codes_flush(void *state, struct tw_decoding *d)
 {
     struct tw_reading *r = state;
@@ -127,6 +132,7 @@ const struct tw_recogniser tw_recogniser_codes = {
     .sees_first_line = true,
     .open = codes_open,
     .line = codes_line,
+    .skim = codes_skim,
     .flush = codes_flush,
     .pause = codes_pause,
     .finish = codes_finish,
