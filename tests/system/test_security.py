@@ -1,7 +1,6 @@
 """TLS and SASL against a real broker."""
 
 import re
-import subprocess
 from types import SimpleNamespace
 
 import pytest
@@ -11,12 +10,10 @@ from confluent_kafka.admin import (
     UserScramCredentialUpsertion,
 )
 from support.cli import TRACEWARDEN, tracewarden
-from support.kafka import Broker, Pipeline
-from support.process import free_port, http_get, wait_for
+from support.kafka import Pipeline
+from support.process import http_get, wait_for
 from support.raw import whole_capture
-
-PASSWORD = "c0rrect-horse"
-LOGIN = "org.apache.kafka.common.security.{}LoginModule required{};"
+from support.security import PASSWORD, certificate, secure_broker
 
 
 def mechanisms():
@@ -27,41 +24,17 @@ def mechanisms():
     )
 
 
-def certificate(folder, name):
-    key, cert = folder / f"{name}.key", folder / f"{name}.crt"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=127.0.0.1"
-    extension = ["-addext", "subjectAltName=IP:127.0.0.1,DNS:127.0.0.1"]
-    command = [*request.split(), *extension, "-keyout", key, "-out", cert]
-    subprocess.run(command, check=True, capture_output=True)
-    (folder / f"{name}.pem").write_text(key.read_text() + cert.read_text())
-    return cert
-
-
 @pytest.fixture(scope="module")
 def secure(tmp_path_factory):
-    """A broker with a second listener, which wants SASL over TLS."""
     folder = tmp_path_factory.mktemp("secure")
-    plain, controller, sasl = free_port(), free_port(), free_port()
-    listeners = f"PLAINTEXT://127.0.0.1:{plain},SASL_SSL://127.0.0.1:{sasl}"
-    ca = certificate(folder, "broker")
-    settings = [
-        f"listeners={listeners},CONTROLLER://127.0.0.1:{controller}",
-        f"advertised.listeners={listeners}",
-        "ssl.keystore.type=PEM",
-        f"ssl.keystore.location={folder}/broker.pem",
-        "sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512",
-        "listener.name.sasl_ssl.plain.sasl.jaas.config="
-        + LOGIN.format("plain.Plain", f' user_tw="{PASSWORD}"'),
-        "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=" + LOGIN.format("scram.Scram", ""),
-    ]
     with (
-        Broker(folder, *settings, port=plain, controller_port=controller) as broker,
+        secure_broker(folder) as broker,
         Pipeline(broker.address, folder) as pipeline,
     ):
         scram = ScramCredentialInfo(ScramMechanism.SCRAM_SHA_512, 4096)
         user = UserScramCredentialUpsertion("tw", scram, PASSWORD.encode())
         pipeline.admin.alter_user_scram_credentials([user])["tw"].result()
-        yield SimpleNamespace(pipeline=pipeline, address=f"127.0.0.1:{sasl}", ca=ca)
+        yield SimpleNamespace(pipeline=pipeline, address=broker.secure_address, ca=broker.ca)
 
 
 def client_options(secure, folder, mechanism, password=PASSWORD, ca=None):
