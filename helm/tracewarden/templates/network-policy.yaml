@@ -1,0 +1,28 @@
+{{- with .Values.networkPolicy }}
+{{- if .enabled }}
+{{- $shipNamespace := ternary $.Values.ship.namespace "" $.Values.ship.enabled }}
+{{- range $namespace := list $.Release.Namespace $shipNamespace | compact | uniq }}
+{{- $policy := $.Values.networkPolicy }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  {{- include "tracewarden.metadata" (dict "top" $ "name" "network" "namespace" $namespace) | nindent 2 }}
+spec:
+  podSelector:
+    matchLabels:
+      {{- include "tracewarden.releaseSelector" $ | nindent 6 }}
+  policyTypes: [Ingress{{ if $policy.egress }}, Egress{{ end }}]
+  ingress:
+    - ports: [{protocol: TCP, port: 9464, endPort: 9466}]
+      {{- with $policy.scrapers }}
+      from: {{ toJson . }}
+      {{- end }}
+  {{- with $policy.egress }}
+  egress:
+    - ports: [{protocol: UDP, port: 53}, {protocol: TCP, port: 53}]
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
