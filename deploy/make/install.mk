@@ -26,12 +26,12 @@ reference: $(MANUAL)
 
 install: all
 	install -D -t "$(INTO)/bin" $(PROGRAMS)
-	for plugin in $(BUILD)/lib/tracewarden/*.so; do \
-		[ ! -e $$plugin ] || install -D -m 644 -t "$(INTO)/lib/tracewarden" $$plugin || exit; done
+	[ ! -e $(PLUGIN) ] || install -D -m 644 -t "$(INTO)/lib/tracewarden" $(PLUGIN)
 	install -D -m 644 -t "$(INTO)/share/tracewarden/schemas" $(BUILD)/gen/schemas/*.avsc
 	install -D -m 644 -t "$(INTO)/share/man/man1" $(SHARE)/man/*.1
 	install -D -m 644 $(SHARE)/completion.bash "$(INTO)/share/bash-completion/completions/tracewarden"
-	install -D -m 644 -t "$(INTO)/share/doc/tracewarden" docs/*.md deploy/tracewarden.conf
+	install -D -m 644 -t "$(INTO)/share/doc/tracewarden" docs/*.md \
+		deploy/tracewarden.conf deploy/probe.yaml
 	sed 's|@PREFIX@|$(PREFIX)|' deploy/tracewarden-ship.service | \
 		install -D -m 644 /dev/stdin "$(DESTDIR)$(UNIT_DIR)/tracewarden-ship.service"
 

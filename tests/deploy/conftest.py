@@ -1,0 +1,1 @@
+from system.conftest import brokers, pipeline, pytest_runtest_makereport  # noqa: F401
