@@ -2,10 +2,10 @@
 
 import random
 
+from support.alerting import Receiver
 from support.cli import BUILD, TRACEWARDEN
 from support.kafka import INPUTS, last_revisions
 from support.process import Process, wait_for
-from support.receiver import Receiver
 from synth import PATH_LABELS, Fleet, hooks
 
 SESSION_TIMEOUT_SECONDS = 3
@@ -48,7 +48,6 @@ class Deployment:
         self.shipper = None
 
     def __enter__(self):
-        self.receiver.__enter__()
         for stage in INPUTS:
             self.add_replica(stage)
         return self
@@ -69,7 +68,7 @@ class Deployment:
             options += ["--instance", f"{stage}-{len(self.replicas[stage])}"]
         options += {
             "resolve": ["--symbols", self.rounds.symbols],
-            "alert": ["--webhook", self.receiver.url],
+            "alert": ["--webhook", self.receiver.url, "--hold", "0"],
         }.get(stage, [])
         self.pipeline.started.add(stage)
         program = self.programs / f"tracewarden-{stage}"
@@ -106,7 +105,7 @@ class Deployment:
         wanted = {incident["id"] for incident in incidents if incident["state"] == "open"}
 
         def unheard():
-            return wanted - {body["id"] for body in self.receiver.bodies}
+            return wanted - {incident["id"] for incident in self.receiver.items("incidents")}
 
         try:
             wait_for(lambda: not unheard(), "the webhook", timeout=60)

@@ -70,7 +70,7 @@ class Faults:
         return f"SIGTERM {stage}"
 
     def freeze_stage(self):
-        """While a stage is scaled out it is the one, so that the sleeper wakes as a former owner."""
+        """A stage that is scaled out comes first: its sleeper wakes as a former owner."""
         stage = self.any_stage()
         process = self.victim(stage)
         process.child.send_signal(signal.SIGSTOP)

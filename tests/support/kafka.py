@@ -111,7 +111,8 @@ class Stage(Process):
 class Pipeline:
     """Topics under a prefix of their own, and the processes that work on them."""
 
-    def __init__(self, brokers, log_folder, partitions=2, replicas=1):
+    def __init__(self, brokers, log_folder, partitions=2, replicas=1, quiet=False):
+        self.quiet = quiet
         self.brokers = brokers
         self.log_folder = log_folder
         self.partitions = partitions
@@ -129,7 +130,8 @@ class Pipeline:
     def __exit__(self, *_):
         for process in self.processes:
             process.kill()
-            print(f"--- {' '.join(process.command)}\n{process.log[-4000:]}")
+            if not self.quiet:
+                print(f"--- {' '.join(process.command)}\n{process.log[-4000:]}")
         ours = [t for t in self.admin.list_topics(timeout=60).topics if t.startswith(self.prefix)]
         for deletion in self.admin.delete_topics(ours).values():
             deletion.exception()

@@ -30,11 +30,13 @@ static rd_kafka_t *client(rd_kafka_type_t type, const char *const *settings)
 static long copy_for_a_while(rd_kafka_t *consumer, rd_kafka_t *producer, rd_kafka_topic_t *to)
 {
     long copied = 0;
-    for (int64_t end_us = tw_clock_monotonic_us() + TW_MILLIS(100); tw_clock_monotonic_us() < end_us;) {
+    for (int64_t end_us = tw_clock_monotonic_us() + TW_MILLIS(100);
+         tw_clock_monotonic_us() < end_us;) {
         rd_kafka_message_t *m = rd_kafka_consumer_poll(consumer, 100);
         if (!m)
             continue;
-        while (!m->err && rd_kafka_produce(to, m->partition, RD_KAFKA_MSG_F_COPY, m->payload, m->len, m->key, m->key_len, NULL) != 0)
+        while (!m->err && rd_kafka_produce(to, m->partition, RD_KAFKA_MSG_F_COPY, m->payload,
+                                           m->len, m->key, m->key_len, NULL) != 0)
             rd_kafka_poll(producer, 10);
         copied += !m->err;
         rd_kafka_message_destroy(m);
@@ -59,9 +61,13 @@ int main(int argc, char **argv)
     if (argc != 5)
         return 2;
     char *id = tw_format("%s.%ld", argv[3], (long)tw_clock_wall_us());
-    rd_kafka_t *consumer = client(RD_KAFKA_CONSUMER, (const char *[]){
-        "bootstrap.servers", argv[1], "group.id", id, "enable.auto.commit", "false", "auto.offset.reset", "earliest", NULL});
-    rd_kafka_t *producer = client(RD_KAFKA_PRODUCER, (const char *[]){"bootstrap.servers", argv[1], "transactional.id", id, NULL});
+    rd_kafka_t *consumer =
+        client(RD_KAFKA_CONSUMER,
+               (const char *[]){"bootstrap.servers", argv[1], "group.id", id, "enable.auto.commit",
+                                "false", "auto.offset.reset", "earliest", NULL});
+    rd_kafka_t *producer =
+        client(RD_KAFKA_PRODUCER,
+               (const char *[]){"bootstrap.servers", argv[1], "transactional.id", id, NULL});
     rd_kafka_topic_t *to = rd_kafka_topic_new(producer, argv[3], NULL);
     rd_kafka_topic_partition_list_t *from = rd_kafka_topic_partition_list_new(1);
     rd_kafka_topic_partition_list_add(from, argv[2], RD_KAFKA_PARTITION_UA);

@@ -48,8 +48,8 @@ enum tw_status tw_producer_open(struct tw_producer *producer, struct tw_wire *wi
         tw_kafka_set(conf, "transaction.timeout.ms", "%" PRId64, transaction_timeout_us / 1000);
     } else {
         tw_kafka_set(conf, "message.timeout.ms", "0");
-        /* A broker takes any sequence number from a producer that it does not know yet. So if it
-         * refuses the first batch while it starts, it would store the second in front of it. */
+        /* With several batches in flight across a broker's restart, librdkafka can end with a fatal
+         * sequence error. A transaction is simply done again; a plain producer must not risk it. */
         tw_kafka_set(conf, "max.in.flight.requests.per.connection", "1");
     }
     producer->client = tw_kafka_new_client(RD_KAFKA_PRODUCER, conf, err);
