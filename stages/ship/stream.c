@@ -46,6 +46,13 @@ struct tw_stream *tw_stream_open(int fd)
     return stream;
 }
 
+struct tw_stream *tw_stream_open_plain(int fd)
+{
+    struct tw_stream *stream = tw_stream_open(fd);
+    stream->codec = PLAIN;
+    return stream;
+}
+
 static enum tw_status read_once(struct tw_stream *stream, struct tw_buf *out, size_t limit_bytes,
                                 struct tw_error *err)
 {

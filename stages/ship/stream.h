@@ -7,6 +7,9 @@
  */
 struct tw_stream *tw_stream_open(int fd);
 
+/* The same, but never decompresses: for a place in a file that may hold any bytes. */
+struct tw_stream *tw_stream_open_plain(int fd);
+
 /* Appends up to `limit_bytes`, and fewer only at the end or if a pipe has no more for now.
  * It appends nothing at the end. On failure, what came before it is appended. */
 enum tw_status tw_stream_read(struct tw_stream *stream, struct tw_buf *out, size_t limit_bytes,
