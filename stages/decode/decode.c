@@ -168,6 +168,7 @@ static void take_chunk(struct capture *c, const struct tw_raw *raw)
         .bytes = tw_str_skip(raw->bytes, seen),
         .after_hole = raw->offset > *next,
         .last = raw->last,
+        .damaged = raw->problem.len > 0,
     };
     *next = raw->last ? FILE_ENDED : end;
     c->position += piece.bytes.len;

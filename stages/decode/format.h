@@ -14,6 +14,7 @@ struct tw_piece {
     struct tw_str bytes; /* may be empty, and may be cut anywhere */
     bool after_hole;     /* the bytes before these were skipped, or lost in transit and reported */
     bool last;           /* the file ends here */
+    bool damaged;        /* it ends here because the rest could not be read, which is reported */
 };
 
 /* The results must not depend on where pieces were cut. Events are sent before `feed` returns,
