@@ -7,9 +7,11 @@
 #include "schemas/finding.h"
 #include "schemas/incident.h"
 #include "schemas/link_batch.h"
+#include "schemas/pmu.h"
 #include "schemas/profiles.h"
 #include "schemas/raw.h"
 #include "schemas/stacks.h"
+#include "schemas/tasks.h"
 
 const struct tw_topic_info tw_topics[TW_TOPIC_COUNT] = {
 #define X(id, name, record, time_field, role, days) \

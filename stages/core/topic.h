@@ -8,6 +8,8 @@
 /* clang-format off */
 #define TW_TOPICS(X) \
     X(RAW, "raw", raw, header.observed_at, TW_CAPTURE_BATCHES, 7) \
+    X(PMU, "pmu", pmu, header.observed_at, TW_CAPTURE_EVENTS, 3) \
+    X(TASKS, "tasks", tasks, header.observed_at, TW_CAPTURE_BATCHES, 14) \
     X(CODES, "codes", codes, header.observed_at, TW_CAPTURE_EVENTS, 3) \
     X(STACKS, "stacks", stacks, header.observed_at, TW_CAPTURE_EVENTS, 3) \
     X(PROFILES, "profiles", profiles, header.observed_at, TW_CAPTURE_BATCHES, 14) \
