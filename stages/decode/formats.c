@@ -6,6 +6,7 @@
     X(avro) \
     X(rocprofv3) \
     X(mssanitizer) \
+    X(msprof) \
     X(kmsg) \
     X(text)
 /* clang-format on */

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 
 static const struct tw_reader *const readers[] = {
+    &tw_msprof_reader,
     &tw_file_reader,
 };
 

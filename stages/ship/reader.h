@@ -36,6 +36,9 @@ struct tw_reader {
 /* A finished file, or a pipe; "-" is the standard input. It claims all but directories. */
 extern const struct tw_reader tw_file_reader;
 
+/* A directory that msprof wrote. Its chunks name their files by the path below it. */
+extern const struct tw_reader tw_msprof_reader;
+
 /* NULL for a directory that is no capture. */
 const struct tw_reader *tw_reader_for(const char *path, const struct stat *info);
 

@@ -1,0 +1,81 @@
+#include "core/msprof/name.h"
+
+#define HIGHEST_DEVICE 4095
+
+static const char *const stems[TW_MSPROF_ROLE_COUNT] = {
+    [TW_MSPROF_OTHER] = "",
+    [TW_MSPROF_INFO] = "info.json",
+    [TW_MSPROF_SAMPLE] = "sample.json",
+    [TW_MSPROF_START_INFO] = "start_info",
+    [TW_MSPROF_DEVICE_START] = "dev_start.log",
+    [TW_MSPROF_HOST_START] = "host_start.log",
+    [TW_MSPROF_END_INFO] = "end_info",
+    [TW_MSPROF_ID_MODE] = "compact.expand_stream_spec",
+    [TW_MSPROF_DICTIONARY] = "additional.hash_dic",
+    [TW_MSPROF_TRACK] = "compact.task_track",
+    [TW_MSPROF_API] = "api_event.data",
+    [TW_MSPROF_NODE] = "compact.node_basic_info",
+    [TW_MSPROF_FFTS] = "ffts_profile.data",
+    [TW_MSPROF_STARS] = "stars_soc.data",
+    [TW_MSPROF_AICORE] = "aicore.data",
+    [TW_MSPROF_AIVECTOR] = "aiVectorCore.data",
+    [TW_MSPROF_HWTS] = "hwts.data",
+};
+
+const char *tw_msprof_stem(enum tw_msprof_role role)
+{
+    return stems[role];
+}
+
+static bool strip(struct tw_str *s, const char *suffix)
+{
+    bool found = tw_str_ends(*s, suffix);
+    s->len -= found ? strlen(suffix) : 0;
+    return found;
+}
+
+/* Removes `separator` and a number from the end. */
+static bool strip_number(struct tw_str *s, const char *separator, uint64_t *number)
+{
+    size_t at = tw_str_find_last(*s, separator);
+    if (at == TW_NOT_FOUND || !tw_str_to_u64(tw_str_skip(*s, at + strlen(separator)), number))
+        return false;
+    s->len = at;
+    return true;
+}
+
+/* The host's folder has context files of the same names as a device's, which are of no use. */
+static bool fits_role(const struct tw_msprof_name *name, bool sliced)
+{
+    if (!tw_msprof_is_context(name->role))
+        return sliced && (name->device >= 0) == tw_msprof_is_device_stream(name->role);
+    if (sliced || name->is_done)
+        return false;
+    if (name->role != TW_MSPROF_SAMPLE)
+        return name->device >= 0;
+    return !tw_str_is(name->folder, "host/") && !tw_str_ends(name->folder, "/host/");
+}
+
+struct tw_msprof_name tw_msprof_name_of(struct tw_str path)
+{
+    struct tw_msprof_name name = {.stream = path, .device = -1};
+    name.is_done = strip(&name.stream, ".done");
+    bool sliced = strip_number(&name.stream, ".slice_", &name.slice) && name.slice <= INT32_MAX;
+
+    struct tw_str stem = tw_str_basename(name.stream);
+    name.folder = tw_str_take(path, name.stream.len - stem.len);
+    if (sliced)
+        strip(&name.folder, "data/");
+    uint64_t device;
+    if (strip_number(&stem, ".", &device) && device <= HIGHEST_DEVICE)
+        name.device = (int)device;
+    name.resident = tw_eat(&stem, "unaging.");
+    tw_eat(&stem, "aging.");
+
+    name.role = TW_MSPROF_ROLE_COUNT - 1;
+    while (name.role != TW_MSPROF_OTHER && !tw_str_is(stem, stems[name.role]))
+        name.role--;
+    if (!fits_role(&name, sliced))
+        name.role = TW_MSPROF_OTHER;
+    return name;
+}

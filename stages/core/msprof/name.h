@@ -1,0 +1,67 @@
+/* What a path inside an msprof capture says about its file. Both ship and decode go by this. */
+#pragma once
+
+#include "base/str.h"
+
+/* Not a file on disk: ship sends it once it knows all that the capture holds. Each line is the
+ * path of one stream's last slice. It tells decode which streams not to wait for, and when the
+ * others are complete. */
+#define TW_MSPROF_LISTING ".listing"
+
+#define TW_MSPROF_MOST_DEVICES 64
+
+/* A stream is all the slices of one name, in numeric order. */
+enum tw_msprof_role {
+    TW_MSPROF_OTHER,
+    /* A device's context. */
+    TW_MSPROF_INFO,
+    TW_MSPROF_SAMPLE,
+    TW_MSPROF_START_INFO,
+    TW_MSPROF_DEVICE_START,
+    TW_MSPROF_HOST_START,
+    TW_MSPROF_END_INFO,
+    /* The host's streams. */
+    TW_MSPROF_ID_MODE,
+    TW_MSPROF_DICTIONARY,
+    TW_MSPROF_TRACK,
+    TW_MSPROF_API,
+    TW_MSPROF_NODE,
+    /* A device's streams. */
+    TW_MSPROF_FFTS,
+    TW_MSPROF_STARS,
+    TW_MSPROF_AICORE,
+    TW_MSPROF_AIVECTOR,
+    TW_MSPROF_HWTS,
+    TW_MSPROF_ROLE_COUNT
+};
+
+/* The strings are parts of the path. */
+struct tw_msprof_name {
+    enum tw_msprof_role role;
+    struct tw_str folder; /* of the device or the host: empty, or ending with a slash */
+    struct tw_str stream; /* the path, less any ".slice_K" and ".done" */
+    int device;           /* -1 if the file's name has no number */
+    uint64_t slice;
+    bool is_done;  /* the note of a closed slice's size */
+    bool resident; /* "unaging": what a loaded graph needs, which no storage limit deletes */
+};
+
+struct tw_msprof_name tw_msprof_name_of(struct tw_str path);
+
+/* What files of the role are called, without a retention or a number. */
+const char *tw_msprof_stem(enum tw_msprof_role role);
+
+static inline bool tw_msprof_is_context(enum tw_msprof_role role)
+{
+    return role >= TW_MSPROF_INFO && role <= TW_MSPROF_END_INFO;
+}
+
+static inline bool tw_msprof_is_host_stream(enum tw_msprof_role role)
+{
+    return role >= TW_MSPROF_ID_MODE && role <= TW_MSPROF_NODE;
+}
+
+static inline bool tw_msprof_is_device_stream(enum tw_msprof_role role)
+{
+    return role >= TW_MSPROF_FFTS;
+}

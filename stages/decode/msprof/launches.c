@@ -1,0 +1,270 @@
+/* Gives each launch its operator: the span of the same thread that contains it has the name, and
+ * the node record inside that span has the type and the blocks.
+ *
+ * A span is written after the launches in it, and may never come. So a launch waits until its span
+ * is found, or the file's clock has passed it by the horizon; records written later than that do
+ * not count even if they are at hand, which keeps results apart from the order of arrival. */
+#include "decode/msprof/msprof.h"
+
+#define HORIZON_US 250000
+#define NESTED_SPANS 16
+#define MOST_WAITING_TRACKS 262144
+#define MOST_LANE_RECORDS 524288
+#define BATCH_LAUNCHES 8192
+#define BATCH_NAME_BYTES TW_KIB(256)
+
+/* How far the stream of one role and retention has come. */
+struct progress {
+    uint64_t clock;
+    bool ended;
+};
+
+struct outgoing {
+    struct tw_launch_list launches;
+    struct tw_numbered_name_list names;
+    struct tw_intmap listed; /* the numbers of those names */
+    size_t name_bytes;
+};
+
+struct join {
+    struct msprof *m;
+    struct progress of[TW_MSPROF_NODE + 1][RETENTIONS];
+    uint64_t horizon; /* by the host's counter */
+    bool hurried;     /* wait for nothing */
+    struct outgoing outgoing[TW_MSPROF_MOST_DEVICES];
+};
+
+/* Before the listing, only the streams that nearly every capture has are waited for unseen. */
+static void survey(struct join *j)
+{
+    const struct msprof *m = j->m;
+    const struct tw_msprof_context *context = m->devices.len ? &m->devices.items[0].context : NULL;
+    double host_mhz = context && context->npu.has_host_mhz ? context->npu.host_mhz : 1000;
+    j->horizon = (uint64_t)(HORIZON_US * host_mhz);
+
+    for (enum tw_msprof_role role = 0; role <= TW_MSPROF_NODE; role++)
+        for (size_t r = 0; r < RETENTIONS; r++)
+            j->of[role][r].ended = m->listed || r != (role == TW_MSPROF_DICTIONARY);
+    j->of[TW_MSPROF_NODE][0].ended |= context && context->lacks_nodes;
+    TW_VEC_EACH (s, &m->streams)
+        if (tw_msprof_is_host_stream(s->name.role))
+            j->of[s->name.role][s->name.resident] = (struct progress){s->at.clock, s->at.closed};
+}
+
+static bool has_ended(const struct join *j, enum tw_msprof_role role)
+{
+    return j->of[role][0].ended && j->of[role][1].ended;
+}
+
+static bool may_yet_bring(const struct join *j, enum tw_msprof_role role, size_t retention,
+                          uint64_t deadline)
+{
+    return !j->hurried && !j->of[role][retention].ended && j->of[role][retention].clock <= deadline;
+}
+
+static struct host_lane *find_lane(const struct join *j, uint64_t thread, size_t retention)
+{
+    const struct host *host = &j->m->host;
+    const uint64_t *index = tw_intmap_find(&host->lane_index, thread * RETENTIONS + retention);
+    return index ? &host->lanes.items[*index] : NULL;
+}
+
+static void drop_spans_before(struct host *host, struct host_lane *lane, uint64_t time)
+{
+    for (; TW_QUEUE_LEN(&lane->spans) && TW_QUEUE_AT(&lane->spans, 0)->end < time;
+         host->lane_records--)
+        TW_QUEUE_POP(&lane->spans);
+}
+
+static void drop_nodes_before(struct host *host, struct host_lane *lane, uint64_t time)
+{
+    for (; TW_QUEUE_LEN(&lane->nodes) && TW_QUEUE_AT(&lane->nodes, 0)->time < time;
+         host->lane_records--)
+        TW_QUEUE_POP(&lane->nodes);
+}
+
+/* Each of these three returns false if it is too soon to tell. */
+static bool find_span(struct join *j, const struct tw_host_track *track,
+                      const struct tw_host_span **found)
+{
+    uint64_t deadline = track->time + j->horizon;
+    for (size_t turn = 0; turn < RETENTIONS; turn++) {
+        size_t retention = turn ^ track->resident;
+        struct host_lane *lane = find_lane(j, track->thread, retention);
+        if (lane)
+            drop_spans_before(&j->m->host, lane, track->time);
+        size_t count = lane ? TW_MIN(TW_QUEUE_LEN(&lane->spans), NESTED_SPANS) : 0;
+        for (size_t i = 0; i < count; i++) {
+            const struct tw_host_span *span = TW_QUEUE_AT(&lane->spans, i);
+            if (span->begin <= track->time && track->time <= span->end &&
+                span->clock_before <= deadline) {
+                *found = span;
+                return true;
+            }
+        }
+        if (count < NESTED_SPANS && may_yet_bring(j, TW_MSPROF_API, retention, deadline))
+            return false;
+    }
+    return true;
+}
+
+static bool find_node(struct join *j, const struct tw_host_track *track,
+                      const struct tw_host_span *span, const struct tw_host_node **found)
+{
+    uint64_t deadline = track->time + j->horizon;
+    for (size_t turn = 0; turn < RETENTIONS; turn++) {
+        size_t retention = turn ^ track->resident;
+        struct host_lane *lane = find_lane(j, track->thread, retention);
+        if (lane)
+            drop_nodes_before(&j->m->host, lane, span->begin);
+        const struct tw_host_node *node = lane ? TW_QUEUE_FRONT(&lane->nodes) : NULL;
+        if (node && node->time <= span->end && node->clock_before <= deadline) {
+            *found = node;
+            return true;
+        }
+        if (!node && may_yet_bring(j, TW_MSPROF_NODE, retention, deadline))
+            return false;
+    }
+    return true;
+}
+
+static bool find_name(const struct join *j, uint64_t hash, struct tw_host_name **found)
+{
+    const struct host *host = &j->m->host;
+    const uint64_t *index = hash ? tw_intmap_find(&host->name_index, hash) : NULL;
+    *found = index ? &host->names.items[*index] : NULL;
+    return index || !hash || j->hurried || has_ended(j, TW_MSPROF_DICTIONARY);
+}
+
+static void send(struct join *j, size_t index, enum tw_pmu_ending ending)
+{
+    struct tw_msprof_device *device = &j->m->devices.items[index];
+    struct outgoing *out = &j->outgoing[index];
+    struct tw_pmu batch = {.source = TW_PMU_SOURCE_LAUNCHES,
+                           .ordinal = device->launches_sent,
+                           .ending = ending,
+                           .launches = out->launches,
+                           .names = out->names};
+    if (out->launches.len || ending != TW_PMU_ENDING_OPEN)
+        tw_msprof_device_send(j->m, device, &batch);
+    device->launches_sent += out->launches.len;
+    TW_VEC_FREE(&out->launches);
+    TW_VEC_FREE(&out->names);
+    tw_intmap_free(&out->listed);
+    out->name_bytes = 0;
+}
+
+static int32_t number_name(struct host *host, struct outgoing *out, struct tw_host_name *name)
+{
+    if (!name)
+        return 0;
+    if (!name->number)
+        name->number = ++host->names_numbered;
+    if (!(*tw_intmap_put(&out->listed, (uint64_t)name->number))++) {
+        TW_VEC_PUSH(&out->names, (struct tw_numbered_name){name->number, name->text});
+        out->name_bytes += name->text.len;
+    }
+    return name->number;
+}
+
+/* Returns false if the launch must wait. */
+static bool launch(struct join *j, const struct tw_host_track *track)
+{
+    struct msprof *m = j->m;
+    const struct tw_host_span *span = NULL;
+    const struct tw_host_node *node = NULL;
+    struct tw_host_name *name;
+    struct tw_host_name *type;
+    if (!find_span(j, track, &span) || (span && !find_node(j, track, span, &node)) ||
+        !find_name(j, span ? span->name_hash : track->name_hash, &name) ||
+        (!name && !find_name(j, track->name_hash, &name)) ||
+        !find_name(j, node ? node->type_hash : 0, &type))
+        return false;
+
+    for (size_t i = 0; i < m->devices.len; i++) {
+        struct outgoing *out = &j->outgoing[i];
+        if (m->devices.items[i].context.npu.number != track->device)
+            continue;
+        struct tw_launch made = {.host_time = track->time,
+                                 .stream = track->stream,
+                                 .task = track->task,
+                                 .resident = track->resident};
+        made.name = number_name(&m->host, out, name);
+        made.op_type = number_name(&m->host, out, type);
+        if (node) {
+            made.engine = node->engine;
+            made.blocks = node->blocks;
+            made.mix_blocks = node->mix_blocks;
+        }
+        TW_VEC_PUSH(&out->launches, made);
+        if (out->launches.len == BATCH_LAUNCHES || out->name_bytes > BATCH_NAME_BYTES)
+            send(j, i, TW_PMU_ENDING_OPEN);
+    }
+    return true;
+}
+
+/* The earlier of the two files' next tracks; NULL if it is too soon to tell which that is. */
+static const struct tw_host_track *next_track(const struct join *j)
+{
+    const struct host *host = &j->m->host;
+    const struct tw_host_track *next = NULL;
+    for (size_t r = 0; r < RETENTIONS; r++) {
+        const struct tw_host_track *front = TW_QUEUE_FRONT(&host->tracks[r]);
+        if (!front && j->m->listed && may_yet_bring(j, TW_MSPROF_TRACK, r, UINT64_MAX))
+            return NULL;
+        if (front && (!next || front->time < next->time))
+            next = front;
+    }
+    return next;
+}
+
+static size_t waiting_tracks(const struct host *host)
+{
+    return TW_QUEUE_LEN(&host->tracks[0]) + TW_QUEUE_LEN(&host->tracks[1]);
+}
+
+/* Spans and nodes pile up on threads that launch nothing. */
+static void prune_lanes(struct join *j)
+{
+    struct host *host = &j->m->host;
+    uint64_t past = host->last_track_time - TW_MIN(host->last_track_time, j->horizon);
+    TW_VEC_EACH (lane, &host->lanes) {
+        drop_spans_before(host, lane, past);
+        drop_nodes_before(host, lane, past);
+    }
+    if (host->lane_records > MOST_LANE_RECORDS / 2) {
+        tw_msprof_report_limit(j->m, "host-window",
+                               "more than %d operators that wait for their launches",
+                               MOST_LANE_RECORDS / 2);
+        tw_msprof_host_drop_lanes(host);
+    }
+}
+
+void tw_msprof_send_launches(struct msprof *m, bool all)
+{
+    struct host *host = &m->host;
+    struct join j = {.m = m, .hurried = all};
+    survey(&j);
+    while (waiting_tracks(host)) {
+        const struct tw_host_track *track = next_track(&j);
+        if (track && launch(&j, track)) {
+            host->last_track_time = track->time;
+            TW_QUEUE_POP(&host->tracks[track->resident]);
+            j.hurried &= all || waiting_tracks(host) > MOST_WAITING_TRACKS;
+        } else if (waiting_tracks(host) > MOST_WAITING_TRACKS) {
+            tw_msprof_report_limit(m, "host-window", "more than %d launches that wait for a name",
+                                   MOST_WAITING_TRACKS);
+            j.hurried = true;
+        } else {
+            break;
+        }
+    }
+
+    bool ended = m->listed && has_ended(&j, TW_MSPROF_TRACK) && !waiting_tracks(host);
+    for (size_t i = 0; i < m->devices.len; i++)
+        send(&j, i, ended ? TW_PMU_ENDING_CLOSED : TW_PMU_ENDING_OPEN);
+    if (ended)
+        tw_msprof_host_drop_lanes(host);
+    else if (host->lane_records > MOST_LANE_RECORDS)
+        prune_lanes(&j);
+}
