@@ -7,6 +7,7 @@
 /* clang-format off */
 #define TW_ANALYSIS_STAGES(X) \
     X(decode) \
+    X(loss) \
     X(sanitize) \
     X(link) \
     X(classify) \

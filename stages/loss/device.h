@@ -1,0 +1,194 @@
+/* One Ascend device in the loss stage.
+ *
+ *   lane.c     each file's records wait in a lane, less the repeats
+ *   merge.c    the lanes are merged in time order, whatever order they arrived in
+ *   join.c     the merged records are paired into tasks
+ *   gap.c      what the rolling count skips and what tasks lack become one finding a gap
+ *   naming.c   finished tasks wait for the host's launches
+ *   publish.c  and go out with their metrics
+ *
+ * No step acts before it has all that could change its decision, so results depend on the files'
+ * content alone. Only a full window, or a capture that has gone quiet, hurries one. */
+#pragma once
+
+#include "base/intmap.h"
+#include "base/queue.h"
+#include "core/tally.h"
+#include "loss/metrics.h"
+#include "schemas/loss_state.h"
+#include "schemas/pmu.h"
+
+/* A task's PMU record and its end in the log lie about 1 µs apart; this is the most allowed. */
+#define SLACK_US 100
+#define COUNT_MODULUS 16
+#define RECENT_RECORDS 256
+#define MOST_OPEN_GAPS 16
+#define MOST_OPEN_TASKS 2048
+#define NAMED_TASKS_OF_A_GAP 160
+
+enum { COUNTERS, VECTOR_COUNTERS, LOG, LANES }; /* as the sources of pmu */
+
+/* A record that waits in a lane, or the file's end. */
+struct item {
+    uint64_t tick, offset, reported_lost;
+    uint8_t count;
+    bool unseen, is_end;
+    union {
+        struct tw_log_record log;
+        struct {
+            struct tw_counter_record record; /* its values are here: */
+            uint64_t values[TW_MSPROF_MOST_COUNTERS];
+        } counters;
+    };
+};
+
+struct lane {
+    int source;
+    struct tw_lane_book at;
+    struct tw_uint64_list recent;
+    TW_QUEUE(struct item) queue;
+    struct tw_gap pending;
+    struct tw_gap_list gaps;
+};
+
+/* The bits of a run's `seen`. */
+enum {
+    SEEN_START = 1 << 0,
+    SEEN_END = 1 << 1,
+    SEEN_PART_START = 1 << 2, /* of the subtask that has the same context */
+    SEEN_PART_END = 1 << 3,
+    SEEN_OTHER_PARTS = 1 << 4,
+    SEEN_COUNTERS = 1 << 5, /* the task's own record */
+    RUN_ON_VECTOR = 1 << 6, /* which that side wrote */
+    RUN_MIXED = 1 << 7,
+    RUN_ACROSS_GAP = 1 << 8, /* so it may lack blocks */
+    RUN_RESYNCS = 1 << 9,    /* it is the first after tasks that were lost unseen */
+    RUN_STUCK = 1 << 10,
+};
+
+/* What a capture's devices share. */
+struct shared {
+    struct tw_context *ctx; /* of the call in hand */
+    struct tw_numbered_name_list names;
+    struct tw_intmap name_index;
+    int64_t batches_sent;
+    size_t window; /* the most items in any one queue */
+    bool quiet;    /* the capture has paused: do not wait just to see what follows */
+};
+
+struct device {
+    struct shared *shared;
+    struct tw_arena arena; /* holds the origin, the context and the names of files and metrics */
+    const struct tw_origin *origin;
+    const struct tw_npu *npu;
+    bool timeless; /* its PMU records have no ticks */
+    uint64_t slack_ticks;
+    struct tw_metric_plan cube_plan, vector_plan;
+
+    struct tw_device_book at;
+    struct tw_tally tally;
+    struct lane lanes[LANES];
+    struct tw_task_run_list open;
+    TW_QUEUE(struct tw_task_run) finished;
+    TW_QUEUE(struct tw_gap) unnamed_gaps;
+    TW_QUEUE(struct tw_launch) launches;
+    struct tw_known_launch_list known;
+    struct tw_intmap known_index, stream_serials;
+};
+
+/* A stream of -1, which is none, gives an upper half of 0. */
+static inline uint64_t task_key(int32_t stream, int64_t task)
+{
+    return (uint64_t)((uint32_t)stream + 1) << 32 | (uint32_t)task;
+}
+
+static inline int32_t stream_of_key(uint64_t key)
+{
+    return (int32_t)((uint32_t)(key >> 32) - 1);
+}
+
+static inline uint32_t task_of_key(uint64_t key)
+{
+    return (uint32_t)key;
+}
+
+static inline uint64_t item_key(const struct lane *lane, const struct item *item)
+{
+    return lane->source == LOG ? task_key(item->log.stream, item->log.task)
+                               : task_key(item->counters.record.stream, item->counters.record.task);
+}
+
+/* The least number of records between two with these rolling counts. */
+static inline int skipped_between(int count, int next_count)
+{
+    return (int)((unsigned)(next_count - count - 1) % COUNT_MODULUS);
+}
+
+static inline uint64_t bank_get(const struct tw_counter_bank *bank, size_t index)
+{
+    uint64_t value;
+    memcpy(&value, bank->bytes + index * sizeof value, sizeof value);
+    return le64toh(value);
+}
+
+static inline void bank_set(struct tw_counter_bank *bank, size_t index, uint64_t value)
+{
+    value = htole64(value);
+    memcpy(bank->bytes + index * sizeof value, &value, sizeof value);
+}
+
+/* device.c */
+struct device *tw_device_new(struct shared *shared, const struct tw_origin *origin,
+                             const struct tw_npu *npu);
+void tw_device_free(struct device *dev);
+size_t tw_device_held_bytes(const struct device *dev);
+void tw_device_save(const struct device *dev, struct tw_loss_device *saved, struct tw_arena *arena);
+enum tw_status tw_device_load(struct device *dev, const struct tw_loss_device *saved,
+                              struct tw_error *err);
+
+/* report.c */
+void tw_loss_report_gap(struct device *dev, struct tw_gap *gap);
+void tw_loss_report_gap_names(struct device *dev, const struct tw_gap *gap);
+void tw_loss_report_duplicate(struct device *dev, const struct lane *lane, const struct item *item);
+void tw_loss_report_stuck(struct device *dev, const struct tw_task *task);
+void tw_loss_report_implausible(struct device *dev, const struct tw_task *task, const char *cause);
+void tw_loss_report_limit(struct device *dev, const char *limit, const char *consequence);
+
+/* lane.c */
+void tw_lane_receive(struct device *dev, const struct tw_pmu *batch);
+void tw_lane_end(struct lane *lane, bool blind);
+void tw_item_set_counters(struct item *item, const struct tw_counter_record *record);
+void tw_item_set_log(struct item *item, const struct tw_log_record *record);
+
+/* merge.c. Joins all the records whose turn is certain. */
+void tw_merge_lanes(struct device *dev);
+
+/* join.c */
+struct tw_task_run *tw_join_find(const struct device *dev, uint64_t key, int32_t subtask);
+bool tw_join_awaits_counters(const struct device *dev, const struct tw_log_record *end);
+void tw_join_log(struct device *dev, const struct item *item);
+void tw_join_counters(struct device *dev, struct lane *lane, const struct item *item);
+void tw_join_expire(struct device *dev);
+void tw_join_settle(struct device *dev);
+
+/* gap.c */
+enum proof { HINT, PROOF }; /* a hint adds to a gap, but is not enough to make one */
+void tw_gap_add_missing(struct device *dev, struct lane *lane, uint64_t key, uint64_t tick,
+                        enum proof proof);
+bool tw_gap_check_record(struct device *dev, struct lane *lane, const struct item *item);
+void tw_gap_check_end(struct device *dev, struct lane *lane);
+void tw_gap_close_oldest(struct device *dev, struct lane *lane);
+void tw_gap_close_until(struct device *dev, struct lane *lane, uint64_t tick);
+bool tw_gap_is_explained(const struct tw_gap *gap);
+
+/* naming.c */
+void tw_naming_receive(struct device *dev, const struct tw_pmu *batch);
+void tw_naming_index(struct device *dev);
+/* Returns false if it is too soon to tell; else `*found` is the launch, or NULL. */
+bool tw_naming_match(struct device *dev, const struct tw_task_run *run,
+                     const struct tw_launch **found);
+const struct tw_launch *tw_naming_lookup(const struct device *dev, uint64_t key);
+struct tw_str tw_naming_text(const struct device *dev, int32_t number);
+
+/* publish.c. Sends the finished tasks whose launches are known. */
+void tw_publish_tasks(struct device *dev);

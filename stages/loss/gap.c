@@ -1,0 +1,182 @@
+/* Two checks see a gap. The rolling count gives its size modulo 16, and tasks that lack a record
+ * give a lower bound and the names. When they agree the size is exact.
+ *
+ * What tasks lack gathers in the lane's pending gap until the next record opens it. An open gap
+ * takes what still turns up for the slack that the two files' clocks need, and is then reported. */
+#include "loss/device.h"
+
+bool tw_gap_is_explained(const struct tw_gap *gap)
+{
+    return gap->found && gap->skipped >= 0 && gap->found % COUNT_MODULUS == (uint64_t)gap->skipped;
+}
+
+/* The open gap that lies around the tick. A PMU record is dated by its task's start, which may be
+ * long before it, so it joins only a gap that has room for it. */
+static struct tw_gap *gap_around(struct lane *lane, uint64_t tick)
+{
+    struct tw_gap *fallback = NULL;
+    TW_VEC_EACH (gap, &lane->gaps) {
+        if (tick > gap->next_tick)
+            continue;
+        if (gap->blind || !tw_gap_is_explained(gap))
+            return gap;
+        fallback = fallback ? fallback : gap;
+    }
+    return lane->source == LOG ? fallback : NULL;
+}
+
+static bool lists(const struct tw_gap *gap, uint64_t key)
+{
+    return gap->task_count && gap->last_key == key;
+}
+
+void tw_gap_add_missing(struct device *dev, struct lane *lane, uint64_t key, uint64_t tick,
+                        enum proof proof)
+{
+    struct tw_gap *gap = gap_around(lane, tick);
+    bool is_old_news = lane->source == LOG && tick <= lane->at.doubt_until;
+    if (!gap && (lane->at.blind || is_old_news))
+        return;
+    /* The log has since gone on without a break, so the hint was about something else. */
+    if (!gap && proof == HINT && tick < lane->at.tick && !dev->at.settled)
+        return;
+    gap = gap ? gap : &lane->pending;
+    gap->found++;
+    gap->proven |= proof == PROOF;
+    if (!gap->has_first_tick || tick < gap->first_tick)
+        gap->first_tick = tick;
+    gap->has_first_tick = true;
+    if (lists(gap, key))
+        return;
+    gap->last_key = key;
+    if (gap->task_count++ < NAMED_TASKS_OF_A_GAP)
+        TW_VEC_PUSH(&gap->tasks, key);
+}
+
+/* The least size that both checks allow. If every record of the file is a task's, as far as is
+ * known, a count that saw nothing is not taken to add any. */
+static uint64_t least_size(const struct device *dev, const struct tw_gap *gap)
+{
+    bool has_other_records = gap->source == LOG || dev->at.has_blocks;
+    if (gap->skipped < 0 || (gap->skipped == 0 && !has_other_records))
+        return gap->found;
+    return gap->found + ((uint64_t)gap->skipped - gap->found) % COUNT_MODULUS;
+}
+
+/* Any number of block records could be among those lost, or of tasks that the log has lost too. */
+static bool is_exact(const struct device *dev, const struct tw_gap *gap)
+{
+    if (gap->source == LOG)
+        return tw_gap_is_explained(gap);
+    const struct lane *log = &dev->lanes[LOG];
+    bool log_is_whole = !log->at.blind && log->gaps.len == 0 && !log->pending.proven &&
+                        log->at.doubt_until <= gap->previous_tick;
+    return log_is_whole && !dev->at.has_blocks && (gap->at_end || tw_gap_is_explained(gap));
+}
+
+/* A log that tells no kinds also lists tasks that have no counters by right. The count gives them
+ * away, and from then on it is the only check. */
+static void discount_other_kinds(struct device *dev, struct tw_gap *gap)
+{
+    if (!dev->timeless || gap->source == LOG || gap->skipped < 0 || tw_gap_is_explained(gap) ||
+        gap->found < (uint64_t)gap->skipped)
+        return;
+    dev->at.log_mixes_kinds = true;
+    gap->proven = false;
+    gap->found = gap->task_count = gap->tasks.len = 0;
+}
+
+/* Takes the gap's list of tasks over. */
+static void close_gap(struct device *dev, struct lane *lane, struct tw_gap gap)
+{
+    if (!gap.blind)
+        discount_other_kinds(dev, &gap);
+    bool is_real = !gap.blind && (gap.proven || gap.skipped > 0);
+    uint64_t size = is_real ? least_size(dev, &gap) : 0;
+    gap.lost = size - TW_MIN(size, gap.reported_lost);
+    gap.exact = is_real && is_exact(dev, &gap);
+    if ((gap.blind || is_real) && !tw_gap_is_explained(&gap) && (lane->source == LOG || !gap.blind))
+        lane->at.doubt_until = TW_MAX(lane->at.doubt_until, gap.next_tick);
+    if (gap.lost)
+        tw_loss_report_gap(dev, &gap);
+    else
+        TW_VEC_FREE(&gap.tasks);
+}
+
+void tw_gap_close_oldest(struct device *dev, struct lane *lane)
+{
+    struct tw_gap gap = lane->gaps.items[0];
+    TW_VEC_REMOVE(&lane->gaps, 0, 1);
+    close_gap(dev, lane, gap);
+}
+
+void tw_gap_close_until(struct device *dev, struct lane *lane, uint64_t tick)
+{
+    while (lane->gaps.len && lane->gaps.items[0].next_tick < tick)
+        tw_gap_close_oldest(dev, lane);
+}
+
+static struct tw_gap take_pending(struct lane *lane)
+{
+    struct tw_gap gap = lane->pending;
+    lane->pending = (struct tw_gap){0};
+    gap.source = lane->source;
+    gap.previous_tick = lane->at.tick;
+    return gap;
+}
+
+/* A task with counters and no start is proof that the log lacks a record before this one, although
+ * it is counted only when the task is finished. */
+static bool has_unlogged_task(const struct device *dev, const struct item *item)
+{
+    uint64_t since = dev->lanes[LOG].at.tick;
+    TW_VEC_EACH (run, &dev->open)
+        if ((run->seen & (SEEN_COUNTERS | SEEN_START)) == SEEN_COUNTERS &&
+            run->counted_end_tick > since && run->counted_end_tick <= item->tick)
+            return true;
+    return false;
+}
+
+/* A PMU file's count starts at 0; the log's carries on from the capture before. */
+static int skipped_before(const struct lane *lane, const struct item *item)
+{
+    if (lane->at.started)
+        return skipped_between(lane->at.count, item->count);
+    return lane->source == LOG ? -1 : item->count;
+}
+
+/* Returns whether records may be missing before this one. */
+bool tw_gap_check_record(struct device *dev, struct lane *lane, const struct item *item)
+{
+    int skipped = skipped_before(lane, item);
+    if (skipped <= 0 && !item->unseen && !lane->pending.found &&
+        !(lane->source == LOG && has_unlogged_task(dev, item)))
+        return false;
+
+    struct tw_gap gap = take_pending(lane);
+    gap.skipped = item->unseen ? -1 : skipped;
+    gap.blind = item->unseen;
+    gap.reported_lost = item->reported_lost;
+    gap.offset = item->offset;
+    gap.next_tick = dev->at.now;
+    gap.next_key = item_key(lane, item);
+    dev->at.resync |= gap.blind || lane->source == LOG;
+    if (lane->gaps.len == MOST_OPEN_GAPS)
+        tw_gap_close_oldest(dev, lane);
+    if (dev->timeless && lane->source != LOG)
+        close_gap(dev, lane, gap);
+    else
+        TW_VEC_PUSH(&lane->gaps, gap);
+    return true;
+}
+
+void tw_gap_check_end(struct device *dev, struct lane *lane)
+{
+    struct tw_gap gap = take_pending(lane);
+    gap.skipped = -1;
+    gap.at_end = true;
+    gap.blind = lane->at.blind;
+    gap.offset = lane->at.end_offset;
+    gap.next_tick = dev->at.now;
+    close_gap(dev, lane, gap);
+}

@@ -1,0 +1,143 @@
+/* Records arrive in their lane. A repeat of a recent one is dropped here, and one that is a little
+ * late is put in its place, so that neither looks like loss to the rolling count. */
+#include "loss/device.h"
+
+void tw_item_set_counters(struct item *item, const struct tw_counter_record *record)
+{
+    item->tick = record->end_tick;
+    item->count = (uint8_t)((unsigned)record->count % COUNT_MODULUS);
+    item->counters.record = *record;
+    item->counters.record.values = (struct tw_uint64_list){0};
+    for (size_t i = 0; i < TW_MSPROF_MOST_COUNTERS; i++)
+        item->counters.values[i] = i < record->values.len ? record->values.items[i] : 0;
+}
+
+void tw_item_set_log(struct item *item, const struct tw_log_record *record)
+{
+    item->tick = record->tick;
+    item->count = (uint8_t)((unsigned)record->count % COUNT_MODULUS);
+    item->log = *record;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+    return (hash ^ hash >> 29 ^ value) * 0x9e3779b97f4a7c15U;
+}
+
+static uint64_t fingerprint(const struct lane *lane, const struct item *item)
+{
+    uint64_t hash = mix(mix(mix(0, item->tick), item_key(lane, item)), item->count);
+    if (lane->source == LOG)
+        return mix(hash, (uint64_t)item->log.edge << 32 | (uint32_t)item->log.subtask);
+    const struct tw_counter_record *record = &item->counters.record;
+    return mix(mix(hash, record->cycles),
+               (uint64_t)record->block << 32 | (uint32_t)record->sub_block << 1 | record->vector);
+}
+
+static bool is_recent(const struct lane *lane, uint64_t print)
+{
+    TW_VEC_EACH (recent, &lane->recent)
+        if (*recent == print)
+            return true;
+    return false;
+}
+
+static void remember(struct lane *lane, const struct item *item, uint64_t print)
+{
+    if (lane->recent.len < RECENT_RECORDS)
+        TW_VEC_PUSH(&lane->recent, print);
+    else
+        lane->recent.items[lane->at.arrivals % RECENT_RECORDS] = print;
+    lane->at.arrivals++;
+    lane->at.arrived_count = item->count;
+    lane->at.arrived_tick = item->tick;
+}
+
+/* Moves the newest item back to a place that the rolling count shows to be empty. The merge holds
+ * such a place open for as many records as this looks at. */
+static void put_in_place(struct lane *lane)
+{
+    size_t newest = TW_QUEUE_LEN(&lane->queue) - 1;
+    struct item *items = TW_QUEUE_AT(&lane->queue, 0);
+    struct item late = items[newest];
+    size_t at = newest;
+    while (at > 0 && newest - at < COUNT_MODULUS && items[at - 1].tick > late.tick)
+        at--;
+    uint64_t tick_before = at ? items[at - 1].tick : lane->at.tick;
+    int count_before = at ? items[at - 1].count : lane->at.count;
+    if (at == newest || tick_before > late.tick || late.unseen || items[at].unseen ||
+        skipped_between(count_before, late.count) >= skipped_between(count_before, items[at].count))
+        return;
+    memmove(&items[at + 1], &items[at], (newest - at) * sizeof late);
+    items[at] = late;
+}
+
+/* The room after the queue's last item, which is not yet in it. */
+static struct item *make_room(struct lane *lane, uint64_t offset)
+{
+    TW_QUEUE_COMPACT(&lane->queue);
+    TW_VEC_RESERVE(&lane->queue, 1);
+    struct item *item = &lane->queue.items[lane->queue.len];
+    item->offset = offset;
+    item->unseen = lane->at.unseen;
+    item->reported_lost = lane->at.reported_lost;
+    item->is_end = false;
+    return item;
+}
+
+static void admit(struct device *dev, struct lane *lane, const struct item *item)
+{
+    uint64_t print = fingerprint(lane, item);
+    bool goes_back = item->tick < lane->at.arrived_tick;
+    bool odd =
+        goes_back || lane->at.in_repeat || skipped_between(lane->at.arrived_count, item->count);
+    lane->at.in_repeat = odd && is_recent(lane, print);
+    if (lane->at.in_repeat) {
+        tw_loss_report_duplicate(dev, lane, item);
+        return;
+    }
+    remember(lane, item, print);
+    lane->queue.len++;
+    lane->at.unseen = false;
+    lane->at.reported_lost = 0;
+    if (goes_back)
+        put_in_place(lane);
+}
+
+void tw_lane_end(struct lane *lane, bool blind)
+{
+    if (lane->at.ending_received)
+        return;
+    lane->at.ending_received = true;
+    struct item end = {.is_end = true,
+                       .unseen = blind || lane->at.unseen,
+                       .reported_lost = lane->at.reported_lost};
+    TW_QUEUE_PUSH(&lane->queue, end);
+}
+
+void tw_lane_receive(struct device *dev, const struct tw_pmu *batch)
+{
+    struct lane *lane = &dev->lanes[batch->source];
+    if (lane->at.ending_received)
+        return;
+    if (!lane->at.file.len && batch->file.len)
+        lane->at.file = tw_arena_copy(&dev->arena, batch->file);
+    lane->at.record_bytes = batch->record_bytes;
+    lane->at.unseen |= batch->after_unseen || batch->ordinal > lane->at.received;
+    lane->at.reported_lost += batch->reported_lost;
+
+    size_t count = lane->source == LOG ? batch->logs.len : batch->counters.len;
+    uint64_t known = lane->at.received - TW_MIN(lane->at.received, batch->ordinal);
+    for (size_t i = known; i < count; i++) {
+        struct item *item = make_room(lane, batch->offset + i * (uint32_t)batch->record_bytes);
+        if (lane->source == LOG)
+            tw_item_set_log(item, &batch->logs.items[i]);
+        else
+            tw_item_set_counters(item, &batch->counters.items[i]);
+        admit(dev, lane, item);
+    }
+    lane->at.received = TW_MAX(lane->at.received, batch->ordinal + count);
+    dev->shared->ctx->records += count;
+    if (batch->ending != TW_PMU_ENDING_OPEN)
+        tw_lane_end(lane, batch->ending != TW_PMU_ENDING_CLOSED);
+}

@@ -1,0 +1,255 @@
+/* Chooses whose record is joined next. That needs the head of every lane that has not ended, so a
+ * record is missed only once the other file's clock has passed it. */
+#include "loss/device.h"
+
+/* A longer step between two records is believed only if the record after them bears it out. */
+#define LONGEST_PLAIN_STEP_US 100000
+#define RESTART UINT64_MAX
+
+static bool is_timed(const struct device *dev, const struct lane *lane)
+{
+    return lane->source == LOG || !dev->timeless;
+}
+
+static bool skips(const struct lane *lane, const struct item *head)
+{
+    return lane->at.started && skipped_between(lane->at.count, head->count);
+}
+
+static bool goes_back(const struct device *dev, const struct lane *lane, uint64_t tick)
+{
+    return tick < lane->at.tick && lane->at.tick - tick > dev->slack_ticks;
+}
+
+static bool leaps(const struct device *dev, const struct lane *lane, uint64_t tick)
+{
+    return goes_back(dev, lane, tick) || tick - TW_MIN(tick, lane->at.tick) >
+                                             dev->slack_ticks * (LONGEST_PLAIN_STEP_US / SLACK_US);
+}
+
+/* Whether the lane's head is known, along with the records that could displace or discredit it. */
+static bool is_ready(const struct device *dev, const struct lane *lane)
+{
+    const struct item *head = TW_QUEUE_FRONT(&lane->queue);
+    if (!head)
+        return lane->at.ended || lane->at.blind;
+    if (lane->at.ending_received || dev->shared->quiet || !is_timed(dev, lane))
+        return true;
+    size_t behind = skips(lane, head) ? COUNT_MODULUS : leaps(dev, lane, head->tick) ? 1 : 0;
+    return TW_QUEUE_LEN(&lane->queue) > behind;
+}
+
+/* When the head takes its turn. One damaged tick is outvoted by its neighbours; two in a row that
+ * go back mean that the file starts over. */
+static uint64_t turn_of(const struct device *dev, const struct lane *lane)
+{
+    uint64_t tick = TW_QUEUE_AT(&lane->queue, 0)->tick;
+    if (!leaps(dev, lane, tick))
+        return tick;
+    const struct item *next = TW_QUEUE_LEN(&lane->queue) > 1 ? TW_QUEUE_AT(&lane->queue, 1) : NULL;
+    if (!next || next->is_end)
+        return TW_MIN(TW_MAX(tick, lane->at.tick), RESTART - 1);
+    if (goes_back(dev, lane, tick) && goes_back(dev, lane, next->tick))
+        return RESTART;
+    return TW_MIN(TW_MAX(TW_MIN(tick, next->tick), lane->at.tick), RESTART - 1);
+}
+
+static const struct tw_log_record *log_head(const struct device *dev)
+{
+    const struct item *head = TW_QUEUE_FRONT(&dev->lanes[LOG].queue);
+    return head ? &head->log : NULL;
+}
+
+static void take(struct device *dev, struct lane *lane, uint64_t turn)
+{
+    dev->at.now = TW_MAX(dev->at.now, turn);
+    if (dev->at.now > dev->at.next_expiry)
+        tw_join_expire(dev);
+    for (struct lane *each = dev->lanes; each < dev->lanes + LANES; each++) {
+        if (each->gaps.len)
+            tw_gap_close_until(dev, each, dev->at.now - TW_MIN(dev->at.now, dev->slack_ticks));
+        if (each->at.blind && !each->at.ended)
+            each->at.doubt_until = dev->at.now;
+    }
+
+    const struct item *item = TW_QUEUE_AT(&lane->queue, 0);
+    if (lane->source == LOG)
+        tw_join_log(dev, item);
+    else
+        tw_join_counters(dev, lane, item);
+    lane->at.started = true;
+    lane->at.blind = lane->at.rewound = false;
+    lane->at.count = item->count;
+    lane->at.tick = TW_MAX(lane->at.tick, turn);
+    lane->at.end_offset = item->offset + (uint32_t)lane->at.record_bytes;
+    TW_QUEUE_POP(&lane->queue);
+}
+
+/* Every file has gone back in time, as when runs are appended to one another. */
+static void start_over(struct device *dev)
+{
+    tw_join_settle(dev);
+    dev->at.now = 0;
+    for (struct lane *lane = dev->lanes; lane < dev->lanes + LANES; lane++)
+        lane->at.tick = lane->at.doubt_until = 0;
+}
+
+/* One file has gone back in time while the other goes on to new kernels: a part of it was written
+ * twice, from further back than its lane remembers. */
+static bool drop_if_rewound(struct device *dev, struct lane *lane, bool other_goes_on)
+{
+    const struct item *head = TW_QUEUE_FRONT(&lane->queue);
+    if (!head || head->tick > lane->at.tick ||
+        !(lane->at.rewound || (other_goes_on && turn_of(dev, lane) == RESTART)))
+        return false;
+    if (head->tick == lane->at.tick && head->count == (lane->at.count + 1) % COUNT_MODULUS)
+        return false;
+    lane->at.rewound = true;
+    tw_loss_report_duplicate(dev, lane, head);
+    TW_QUEUE_POP(&lane->queue);
+    return true;
+}
+
+/* A PMU record should precede its task's end. Before an end is found wanting, though, those that
+ * began before it and end within the slack after it get their turn. */
+static bool may_be_awaited(const struct device *dev, const struct item *counters)
+{
+    const struct tw_log_record *log = log_head(dev);
+    return counters->tick - (uint64_t)counters->counters.record.ticks < log->tick &&
+           counters->tick - log->tick <= dev->slack_ticks && tw_join_awaits_counters(dev, log);
+}
+
+static void step_by_time(struct device *dev)
+{
+    struct lane *pmu = &dev->lanes[COUNTERS];
+    struct lane *log = &dev->lanes[LOG];
+    uint64_t pmu_turn = TW_QUEUE_LEN(&pmu->queue) ? turn_of(dev, pmu) : RESTART;
+    uint64_t log_turn = TW_QUEUE_LEN(&log->queue) ? turn_of(dev, log) : RESTART;
+    if (pmu_turn == RESTART || pmu->at.rewound) {
+        bool log_goes_on = log_turn != RESTART && tw_join_awaits_counters(dev, log_head(dev));
+        if (drop_if_rewound(dev, pmu, log_goes_on))
+            return;
+    }
+    if (log_turn == RESTART || log->at.rewound) {
+        bool pmu_goes_on = pmu_turn != RESTART && pmu_turn > log->at.tick + dev->slack_ticks;
+        if (drop_if_rewound(dev, log, pmu_goes_on))
+            return;
+    }
+
+    if (pmu_turn == RESTART && log_turn == RESTART)
+        start_over(dev);
+    else if (pmu_turn <= log_turn)
+        take(dev, pmu, pmu_turn);
+    else if (pmu_turn != RESTART && may_be_awaited(dev, TW_QUEUE_AT(&pmu->queue, 0)))
+        take(dev, pmu, log_turn);
+    else
+        take(dev, log, log_turn);
+}
+
+/* With no times to go by: the log's head ends a task that has no counters yet, and the lane's head
+ * belongs to another. One of the two files lacks a record; this tells whether it is the log. */
+static bool log_lacks_head_of(const struct device *dev, const struct lane *lane)
+{
+    const struct item *head = TW_QUEUE_AT(&lane->queue, 0);
+    const struct tw_counter_record *record = &head->counters.record;
+    const struct tw_log_record *end = log_head(dev);
+    const struct lane *log = &dev->lanes[LOG];
+    if (tw_join_find(dev, item_key(lane, head), -1))
+        return true;
+    if (lane->pending.found <
+        (uint64_t)skips(lane, head) * (uint64_t)skipped_between(lane->at.count, head->count))
+        return false;
+
+    bool log_has_gap = log->gaps.len && !tw_gap_is_explained(&log->gaps.items[log->gaps.len - 1]);
+    if (record->stream != end->stream)
+        return log_has_gap;
+    bool is_behind = (uint16_t)(record->task - end->task) > INT16_MAX;
+    return is_behind && (log_has_gap || !dev->at.log_mixes_kinds);
+}
+
+static struct lane *timeless_lane_due(struct device *dev)
+{
+    const struct tw_log_record *log = log_head(dev);
+    if (log && !tw_join_awaits_counters(dev, log))
+        return NULL;
+    for (struct lane *lane = dev->lanes; lane < dev->lanes + LOG; lane++) {
+        const struct item *head = TW_QUEUE_FRONT(&lane->queue);
+        if (head && (!log || item_key(lane, head) == task_key(log->stream, log->task)))
+            return lane;
+    }
+    for (struct lane *lane = dev->lanes; lane < dev->lanes + LOG; lane++)
+        if (TW_QUEUE_LEN(&lane->queue) && log_lacks_head_of(dev, lane))
+            return lane;
+    return NULL;
+}
+
+static void step_by_order(struct device *dev)
+{
+    struct lane *lane = timeless_lane_due(dev);
+    uint64_t turn = lane ? dev->at.now : turn_of(dev, &dev->lanes[LOG]);
+    if (turn == RESTART)
+        start_over(dev);
+    else
+        take(dev, lane ? lane : &dev->lanes[LOG], turn);
+}
+
+/* Returns whether a record is left in the lane. */
+static bool take_end(struct lane *lane)
+{
+    const struct item *head = TW_QUEUE_FRONT(&lane->queue);
+    if (head && head->is_end) {
+        lane->at.ended = true;
+        lane->at.blind = head->unseen;
+        lane->pending.reported_lost += head->reported_lost;
+        TW_QUEUE_POP(&lane->queue);
+    }
+    return TW_QUEUE_LEN(&lane->queue) > 0;
+}
+
+/* Stops waiting for the lanes that have nothing, if another is full. */
+static bool give_up_waiting(struct device *dev)
+{
+    bool full = false;
+    for (const struct lane *lane = dev->lanes; lane < dev->lanes + LANES; lane++)
+        full |= TW_QUEUE_LEN(&lane->queue) > dev->shared->window;
+    if (!full)
+        return false;
+    tw_loss_report_limit(dev, "window",
+                         "its PMU file and its task log arrive too far apart to be joined, so some "
+                         "tasks are listed in halves and some gaps go unseen");
+    for (struct lane *lane = dev->lanes; lane < dev->lanes + LANES; lane++)
+        if (!TW_QUEUE_LEN(&lane->queue) && !lane->at.ended)
+            lane->at.blind = lane->at.unseen = true;
+    return true;
+}
+
+static void settle(struct device *dev)
+{
+    dev->at.settled = true;
+    tw_join_settle(dev);
+    for (struct lane *lane = dev->lanes; lane < dev->lanes + LANES; lane++) {
+        tw_gap_check_end(dev, lane);
+        TW_QUEUE_FREE(&lane->queue);
+    }
+}
+
+void tw_merge_lanes(struct device *dev)
+{
+    while (!dev->at.settled) {
+        bool any = false;
+        bool ready = true;
+        bool ended = true;
+        for (struct lane *lane = dev->lanes; lane < dev->lanes + LANES; lane++) {
+            any |= take_end(lane);
+            ready &= is_ready(dev, lane);
+            ended &= lane->at.ended;
+        }
+        if (ended) {
+            settle(dev);
+        } else if (!any || (!ready && !give_up_waiting(dev))) {
+            return;
+        } else {
+            (dev->timeless ? step_by_order : step_by_time)(dev);
+        }
+    }
+}
