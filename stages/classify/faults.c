@@ -11,6 +11,9 @@ struct reach {
 static const struct reach one_report = {TW_SECONDS(2), 5};
 static const struct reach aftermath = {TW_MINUTES(2), 200};
 
+/* In place of a device, for the faults that name none. */
+#define NO_ADDRESS TW_STR("unknown")
+
 static void stamp(struct tw_note *note, const struct tw_code_event *event)
 {
     note->line = event->line;
@@ -65,22 +68,29 @@ static struct tw_note *recent_cause(struct tw_judge *j, const struct tw_code_eve
 static struct tw_note *cause_of(struct tw_judge *j, const struct tw_code_event *echo)
 {
     struct tw_note *note = recent_cause(j, echo, echo->device);
-    return note ? note : recent_cause(j, echo, TW_STR("unknown"));
+    return note ? note : recent_cause(j, echo, NO_ADDRESS);
 }
 
-static void set_detail(struct tw_judge *j, struct tw_str key, const char *name, struct tw_str value,
-                       bool urgent)
+static void set_detail(struct tw_judge *j, struct tw_str key, const char *name, struct tw_str value)
 {
     const struct tw_finding *old = tw_tally_find(&j->host->tally, key);
     if (!old || tw_str_eq(tw_lookup(&old->details, name), value))
         return;
     struct tw_finding finding = *old;
     tw_finding_detail(j->ctx, &finding, name, "%.*s", TW_STR_ARG(value));
-    tw_tally_revise(&j->host->tally, key, &finding, urgent, j->ctx);
+    tw_tally_revise(&j->host->tally, key, &finding, true, j->ctx);
 }
 
-/* `alone` is the verdict if there is no cause. Its action is the driver's own advice, which
- * replaces ours, and is not to be lost in a finding that blames no device. */
+/* An echo's action is the driver's own advice, so it replaces ours and any earlier. */
+static void take_advice(struct tw_judge *j, struct tw_str key, const struct tw_code_event *echo,
+                        const struct tw_rule *alone)
+{
+    if (alone->action && echo->trusted)
+        set_detail(j, key, "action", tw_str_of(alone->action));
+}
+
+/* `alone` is the verdict if there is no cause. Advice is not to be lost in a finding that blames no
+ * device, nor a fault in a mere note. */
 static bool fold_echo(struct tw_judge *j, const struct tw_code_event *echo,
                       const struct tw_rule *alone)
 {
@@ -88,8 +98,7 @@ static bool fold_echo(struct tw_judge *j, const struct tw_code_event *echo,
     if (!cause || (cause->count < TW_CLASS_SUSPECT && alone->action) ||
         (cause->count <= TW_CLASS_PROBE && alone->class > TW_CLASS_PROBE))
         return false;
-    if (alone->action && echo->trusted)
-        set_detail(j, cause->finding, "action", tw_str_of(alone->action), true);
+    take_advice(j, cause->finding, echo, alone);
     tw_host_echo(j, cause->finding, echo, 1);
     return true;
 }
@@ -145,7 +154,8 @@ static struct tw_str latest_key(const struct tw_judge *j, const struct tw_code_e
 void tw_judge_fault(struct tw_judge *j, const struct tw_code_event *fault)
 {
     struct tw_rule rule = tw_rules_match(j->rules, fault, TW_STR(""), false);
-    if (rule.class == TW_CLASS_ECHO) {
+    bool is_echo = rule.class == TW_CLASS_ECHO;
+    if (is_echo) {
         rule = tw_rules_match(j->rules, fault, TW_STR(""), true);
         if (rule.class != TW_CLASS_IGNORE && fold_echo(j, fault, &rule))
             return;
@@ -167,12 +177,14 @@ void tw_judge_fault(struct tw_judge *j, const struct tw_code_event *fault)
     uint64_t count = occurrences(j, fault, key);
     if (!tw_host_repeat(j, key, count))
         add_first(j, fault, &rule, key, count);
-    note_cause(j, fault, fault->device.len ? fault->device : TW_STR("unknown"), key, rule.class);
+    else if (is_echo)
+        take_advice(j, key, fault, &rule);
+    note_cause(j, fault, fault->device.len ? fault->device : NO_ADDRESS, key, rule.class);
     note_cause(j, fault, TW_STR(""), key, rule.class);
 }
 
-/* The first line to give a fact stands. One that makes the fault a worse one, as the word ECC does,
- * replaces the verdict. */
+/* The first line to give a fact stands. A cause that makes the fault a worse one, as ECC does,
+ * replaces the verdict; a kernel's name cannot. */
 void tw_judge_detail(struct tw_judge *j, const struct tw_code_event *detail)
 {
     const struct tw_note *latest =
@@ -183,8 +195,9 @@ void tw_judge_detail(struct tw_judge *j, const struct tw_code_event *detail)
     if (!old)
         return;
     struct tw_code_event explained = latest->event;
-    explained.text = tw_arena_printf(j->ctx->scratch, "%.*s\n%.*s", TW_STR_ARG(explained.text),
-                                     TW_STR_ARG(detail->text));
+    explained.text =
+        tw_arena_printf(j->ctx->scratch, "%.*s\nerrorStr: %.*s", TW_STR_ARG(explained.text),
+                        TW_STR_ARG(tw_lookup(&detail->facts, "cause")));
     struct tw_rule rule = tw_rules_match(j->rules, &explained, TW_STR(""), true);
     if (tw_class_severity(rule.class, explained.source) > old->severity) {
         struct tw_finding worse = tw_describe(j, &explained, &rule, TW_STR(""));
@@ -198,7 +211,7 @@ void tw_judge_detail(struct tw_judge *j, const struct tw_code_event *detail)
     for (size_t i = 0; i < TW_LEN(names); i++) {
         old = tw_tally_find(&j->host->tally, latest->finding);
         if (tw_lookup(&old->details, names[i]).len == 0)
-            set_detail(j, latest->finding, names[i], tw_lookup(&detail->facts, names[i]), true);
+            set_detail(j, latest->finding, names[i], tw_lookup(&detail->facts, names[i]));
     }
 }
 

@@ -24,7 +24,7 @@ struct tw_note *tw_notes_find(struct tw_notes *notes, enum tw_note_kind kind, st
 
 /* Keeps a copy, in place of the note with that kind and key, from which it may borrow. */
 __attribute__((returns_nonnull)) struct tw_note *tw_notes_put(struct tw_notes *notes,
-                                                              const struct tw_note *note);
+                                                              const struct tw_note *given);
 void tw_notes_drop(struct tw_notes *notes, enum tw_note_kind kind, struct tw_str key);
 
 /* The note of an entry of `of_kind`. */

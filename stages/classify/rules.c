@@ -120,14 +120,14 @@ static enum tw_status read_verdict(const struct tw_yaml *entry, const char *cons
             return TW_FATAL;
     const struct tw_yaml *class = tw_yaml_get(entry, "class");
     const struct tw_yaml *action = tw_yaml_get(entry, "action");
-    int index;
+    int class_index, action_index = 0;
     if (!class)
         return tw_yaml_fail(entry, err, "the class is missing");
-    if ((action && tw_yaml_choice(action, actions, &index, err) != TW_OK) ||
-        tw_yaml_choice(class, tw_class_names, &index, err) != TW_OK)
+    if ((action && tw_yaml_choice(action, actions, &action_index, err) != TW_OK) ||
+        tw_yaml_choice(class, tw_class_names, &class_index, err) != TW_OK)
         return TW_FATAL;
-    rule->class = (enum tw_class)index;
-    rule->action = text_of(entry, "action");
+    rule->class = (enum tw_class)class_index;
+    rule->action = action ? actions[action_index] : NULL;
     rule->meaning = text_of(entry, "message");
     return TW_OK;
 }

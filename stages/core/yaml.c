@@ -282,12 +282,11 @@ enum tw_status tw_yaml_expect(const struct tw_yaml *node, enum tw_yaml_kind kind
                         node->key.len ? ": " : "", names[kind], names[node->kind]);
 }
 
-static bool find_among(const char *const *names, struct tw_str name, int *index)
+static bool is_among(const char *const *names, struct tw_str name)
 {
-    for (*index = 0; names[*index]; ++*index)
-        if (tw_str_is(name, names[*index]))
-            return true;
-    return false;
+    while (*names && !tw_str_is(name, *names))
+        names++;
+    return *names != NULL;
 }
 
 static enum tw_status fail_among(const struct tw_yaml *node, struct tw_str name,
@@ -304,9 +303,8 @@ enum tw_status tw_yaml_expect_keys(const struct tw_yaml *node, const char *const
 {
     if (tw_yaml_expect(node, TW_YAML_MAP, err) != TW_OK)
         return TW_FATAL;
-    int index;
     TW_VEC_EACH (item, &node->items)
-        if (!find_among(keys, item->key, &index))
+        if (!is_among(keys, item->key))
             return fail_among(item, item->key, keys, err);
     return TW_OK;
 }
@@ -316,6 +314,8 @@ enum tw_status tw_yaml_choice(const struct tw_yaml *node, const char *const *cho
 {
     if (tw_yaml_expect(node, TW_YAML_SCALAR, err) != TW_OK)
         return TW_FATAL;
-    return find_among(choices, node->text, index) ? TW_OK
-                                                  : fail_among(node, node->text, choices, err);
+    for (*index = 0; choices[*index]; ++*index)
+        if (tw_str_is_nocase(node->text, choices[*index]))
+            return TW_OK;
+    return fail_among(node, node->text, choices, err);
 }

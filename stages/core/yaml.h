@@ -45,6 +45,6 @@ enum tw_status tw_yaml_expect(const struct tw_yaml *node, enum tw_yaml_kind kind
 enum tw_status tw_yaml_expect_keys(const struct tw_yaml *node, const char *const *keys,
                                    struct tw_error *err);
 
-/* The index of a scalar among `choices`, which end with NULL. */
+/* The index of a scalar among `choices`, which end with NULL, in any case. */
 enum tw_status tw_yaml_choice(const struct tw_yaml *node, const char *const *choices, int *index,
                               struct tw_error *err);

@@ -283,6 +283,12 @@ def test_time_and_boots_tell_one_fault_from_the_next():
     ]
 
 
+def test_the_drivers_latest_advice_stands():
+    advice = [recovery("GPU Reset Required"), recovery("Node Reboot Required")]
+    [finding] = classified(dmesg(advice, step=3600))
+    assert (finding["count"], finding["details"]["action"]) == (2, "reboot")
+
+
 def test_a_reset_that_a_programs_fault_needs_is_not_folded_away():
     found = classified(dmesg([xid(31), recovery("GPU Reset Required")]))
     assert verdicts(found) == [(APP, "31", 1), (SUSPECT, "154", 1)]

@@ -35,6 +35,18 @@ def test_records_that_cut_into_each_other_keep_their_own_process():
     ]
 
 
+def test_a_return_inside_anothers_entry_counts_and_so_does_an_abort():
+    one, other = HipThread(pid=1), HipThread(pid=2)
+    entry = other.call("hipFree").splitlines(keepends=True)[0]
+    hang = "HW Exception by GPU node-3 (Agent handle: 0x55aa0001f000) reason :GPU Hang\n"
+    failed = one.returned("hipFree", "hipErrorInvalidValue")[:-1]
+    log = entry * 40 + failed + entry + entry[:90] + hang + failed + hang
+    assert verdicts(classified(log)) == [
+        ("api.app", "hipErrorInvalidValue", 2),
+        ("api.suspect", "GPU Hang", 2),
+    ]
+
+
 def test_a_cause_belongs_to_its_threads_next_call_only():
     one, other = HipThread(tid=1), HipThread(tid=2)
     log = one.record(1, "stale") + one.returned("hipFree") + other.record(1, "elsewhere")
@@ -118,6 +130,7 @@ ABORT = HipThread().record(0, "{}")
         (PLOG + EXCEPTION.format("fftsplus aicore", 0), "app", {"code": "AI core exception"}),
         (EXCEPTION.format("fftsplus aivector", 0), "app", {"code": "vector core exception"}),
         (AIVEC + "errorStr: A multi-bit ECC error occurs.", "hardware", {"action": "drain"}),
+        (AIVEC + "fault kernel_name=scrub_ecc, id=4", "app", {"kernel": "scrub_ecc"}),
         ("error code:507035", "app", {"code": "507035"}),
         ("rtKernelLaunch failed: 507035", "app", {}),
         ("return: 507015", "app", {}),
@@ -162,6 +175,7 @@ def test_lines_that_jobs_print_by_default(text, kind, details):
 def test_lines_that_only_look_like_errors():
     text = """printf("CUDA error: %s\\n", text);
         raise RuntimeError(f"CUDA error: {error}")
+        if "CUDA out of memory" in str(error):
         CUDA error: no error
         step 507035 loss 0.507015 exit code 15070350
         self.hipLaunch(x) at 10:1:2"""

@@ -41,9 +41,11 @@ static const struct description {
     {"unknown error", 999, "cudaErrorUnknown"},
 };
 
-/* False for what is no description: a format string in a traceback, or a report of success. */
+/* False for what is no description: source code in a traceback, or a report of success. */
 static bool read_description(struct tw_str text, struct tw_code_event *fault)
 {
+    if (tw_str_contains(text, "\" in ") || tw_str_contains(text, "' in "))
+        return false;
     for (size_t i = 0; i < TW_LEN(descriptions); i++) {
         const struct description *known = &descriptions[i];
         if (!tw_str_starts(text, known->text))

@@ -39,7 +39,9 @@ static bool rocprof_sniff(struct tw_str head)
     bool found = tw_str_cut(tw_transcode(&transcoder, head, true, &arena), "{", &before, &rest);
     if (found) {
         tw_eat(&before, "\xEF\xBB\xBF");
-        found = (tw_str_trim(before).len == 0 || tw_str_contains(before, "```")) &&
+        before = tw_str_trim(before);
+        bool is_preamble = tw_str_starts(before, "//") || tw_str_contains(before, "```");
+        found = (before.len == 0 || is_preamble) &&
                 tw_str_starts(tw_str_trim(rest), "\"rocprofiler-sdk-tool\"");
     }
     tw_buf_free(&transcoder.undecoded);
@@ -136,18 +138,24 @@ static void end_entry(struct document *doc, struct tw_decoding *d)
     forget_entry(doc);
 }
 
+/* A tool that has passed the document through floating point writes 7 as 7.0. */
+static bool read_number(struct tw_str text, uint64_t *number)
+{
+    return tw_eat_u64(&text, number) && (text.len == 0 || tw_str_is(text, ".0"));
+}
+
 static void read_field(struct tw_rocprof_call *call, struct tw_str field, struct tw_str text)
 {
     if (tw_str_is(field, "kind"))
-        tw_str_to_u64(text, &call->kind);
+        read_number(text, &call->kind);
     else if (tw_str_is(field, "operation"))
-        tw_str_to_u64(text, &call->operation);
+        read_number(text, &call->operation);
     else if (tw_str_is(field, "thread_id"))
-        tw_str_to_u64(text, &call->thread);
+        read_number(text, &call->thread);
     else if (tw_str_is(field, "correlation_id/internal"))
-        call->has_correlation = tw_str_to_u64(text, &call->correlation);
+        call->has_correlation = read_number(text, &call->correlation);
     else if (tw_str_is(field, "retval/uint64_t_retval"))
-        call->has_result = tw_str_to_u64(text, &call->result);
+        call->has_result = read_number(text, &call->result);
 }
 
 static void take_item(struct document *doc, struct tw_str path, struct tw_str text, bool is_end,
