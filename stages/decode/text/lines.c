@@ -97,7 +97,7 @@ static void take_window(struct tw_lines *lines, struct tw_str window, bool cut,
 /* Moves past the whole lines that a recogniser takes as they stand. False if there are none. */
 static bool skim_lines(struct tw_lines *lines, struct tw_str *text, struct tw_decoding *d)
 {
-    if (tw_unwrap_needs_next(lines))
+    if (!lines->skim || tw_unwrap_needs_next(lines))
         return false;
     size_t before = text->len;
     struct tw_line raw = {.from_kernel = lines->from_kernel, .number_unsure = lines->number_unsure};

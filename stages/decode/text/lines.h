@@ -30,7 +30,7 @@ struct tw_lines {
      * and each that comes while `wanted`. The line lives as long as the call's scratch arena. */
     void (*show)(struct tw_lines *lines, const struct tw_line *line, uint64_t marks,
                  struct tw_decoding *d);
-    /* Is offered lines before they are scanned, and returns true for one that needs no more. */
+    /* May be NULL. Is offered lines before they are scanned; true if one needs no more. */
     bool (*skim)(struct tw_lines *lines, const struct tw_line *raw, struct tw_decoding *d);
     bool wanted;
     bool from_kernel; /* all lines whose prefix does not say otherwise */
