@@ -49,6 +49,24 @@ bool tw_str_contains(struct tw_str s, const char *needle)
     return tw_str_find(s, needle) != TW_NOT_FOUND;
 }
 
+size_t tw_str_count(struct tw_str s, char c)
+{
+    /* The compiler turns a loop of a fixed length into vector instructions. */
+    enum { STRIDE = 128 };
+    size_t count = 0;
+    size_t at = 0;
+    for (; at + STRIDE <= s.len; at += STRIDE) {
+        uint8_t in_stride = 0;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < STRIDE; i++)
+            in_stride = (uint8_t)(in_stride + (s.ptr[at + i] == c));
+        count += in_stride;
+    }
+    for (; at < s.len; at++)
+        count += s.ptr[at] == c;
+    return count;
+}
+
 bool tw_str_cut(struct tw_str s, const char *separator, struct tw_str *before, struct tw_str *after)
 {
     size_t at = tw_str_find(s, separator);

@@ -75,6 +75,8 @@ size_t tw_str_find(struct tw_str s, const char *needle);
 size_t tw_str_find_last(struct tw_str s, const char *needle);
 bool tw_str_contains(struct tw_str s, const char *needle);
 
+size_t tw_str_count(struct tw_str s, char c);
+
 /* Splits at the first `separator`. Without one it returns false and stores nothing.
  * `before` and `after` may be NULL. */
 bool tw_str_cut(struct tw_str s, const char *separator, struct tw_str *before,

@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "cli/inputs.h"
 #include "cli/progress.h"
-#include "ship/shipper.h"
+#include "ship/follow.h"
 
 /* Each holds its buffers and a decompressor. The smallest go first, so none waits behind bulk. */
 #define MOST_OPEN_CAPTURES 16
@@ -12,19 +12,10 @@ static void declare(const struct tw_command *command, struct tw_settings *settin
 {
     (void)command;
     tw_settings_add(settings, &tw_input_option_set);
+    tw_settings_add(settings, &tw_follow_option_set);
     tw_settings_add(settings, &tw_shipper_option_set);
     tw_settings_add(settings, &tw_kafka_option_set);
     tw_settings_add(settings, &tw_service_option_set);
-}
-
-static enum tw_status connect_shipper(struct tw_shipper *shipper,
-                                      const struct tw_settings *settings, bool patient,
-                                      struct tw_error *err)
-{
-    const struct tw_service_options *service = tw_settings_of(settings, &tw_service_option_set);
-    struct tw_kafka *kafka = tw_kafka_connect(tw_settings_of(settings, &tw_kafka_option_set),
-                                              service->memory_bytes, patient, err);
-    return kafka ? tw_shipper_connect(shipper, kafka, err) : TW_FATAL;
 }
 
 /* Small files keep the order of their names, which is often that of time. */
@@ -65,14 +56,14 @@ static enum tw_status ship_inputs(struct tw_shipper *shipper, const struct tw_in
 }
 
 static enum tw_status ship_once(struct tw_shipper *shipper, const struct tw_settings *settings,
-                                const struct tw_input_options *options, struct tw_error *err)
+                                const struct tw_ship_config *config, struct tw_error *err)
 {
-    if (connect_shipper(shipper, settings, false, err) != TW_OK)
+    if (tw_shipper_connect(shipper, config->kafka, config->memory_bytes, false, err) != TW_OK)
         return TW_FATAL;
     struct tw_inputs inputs = {0};
     struct tw_progress progress = tw_progress_start(tw_find_named_inputs(settings, &inputs), true);
     TW_VEC_SORT(&inputs, by_bulk);
-    enum tw_status status = ship_inputs(shipper, &inputs, options, &progress, err);
+    enum tw_status status = ship_inputs(shipper, &inputs, config->input, &progress, err);
     tw_progress_end(&progress);
     tw_inputs_free(&inputs);
     if (status != TW_OK)
@@ -89,16 +80,24 @@ static enum tw_status ship_once(struct tw_shipper *shipper, const struct tw_sett
 static int run(const struct tw_command *command, struct tw_settings *settings, struct tw_error *err)
 {
     (void)command;
-    const struct tw_input_options *options = tw_checked_input_options(settings, err);
-    if (!options)
+    const struct tw_service_options *service = tw_settings_of(settings, &tw_service_option_set);
+    struct tw_ship_config config = {
+        .paths = &settings->arguments,
+        .input = tw_checked_input_options(settings, err),
+        .follow = tw_settings_of(settings, &tw_follow_option_set),
+        .kafka = tw_settings_of(settings, &tw_kafka_option_set),
+        .memory_bytes = service->memory_bytes,
+    };
+    if (!config.input)
         return TW_EXIT_TROUBLE;
     struct tw_shipper shipper = {
         .options = tw_settings_of(settings, &tw_shipper_option_set),
-        .service = tw_service_start("ship", tw_settings_of(settings, &tw_service_option_set), err),
+        .service = tw_service_start("ship", service, err),
     };
     if (!shipper.service)
         return TW_EXIT_TROUBLE;
-    enum tw_status status = ship_once(&shipper, settings, options, err);
+    enum tw_status status = config.follow->follow ? tw_follow(&shipper, &config, err)
+                                                  : ship_once(&shipper, settings, &config, err);
     tw_shipper_close(&shipper);
     tw_service_stop(shipper.service);
     return status == TW_OK ? TW_EXIT_CLEAN : TW_EXIT_TROUBLE;
@@ -108,9 +107,12 @@ const struct tw_command tw_command_ship = {
     .name = "ship",
     .arguments = "PATH...",
     .summary = "send files to Kafka, once or as they grow",
-    .details = "A PATH is as for run. Shipping the same files again doubles nothing.\n"
-               "The exit status is 0 when Kafka has acknowledged everything, and 2 if it has not "
-               "or an input could not be read.",
+    .details =
+        "A PATH is as for run. Shipping the same files again doubles nothing.\n"
+        "With --follow it is a node's agent: it follows files through rotation, finds new ones, "
+        "reads /dev/kmsg, and after a restart goes on where Kafka's acknowledgements had got to.\n"
+        "The exit status is 0 when Kafka has acknowledged everything, and 2 if it has not "
+        "or an input could not be read.",
     .examples = "tracewarden ship -b kafka:9092 --job train-7 PROF_*\n"
                 "./train 2>&1 | tracewarden ship --job train-7 -\n"
                 "tracewarden ship --follow --listen :9464 /dev/kmsg /var/log/pods",

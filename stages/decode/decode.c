@@ -215,6 +215,10 @@ static void report_lost_bytes(struct capture *c, const struct tw_raw *raw)
                        "%s of %.*s left the node but never reached decode: check the retention of "
                        "raw and the lag of decode.",
                        tw_show_size(lost).text, TW_STR_ARG(c->d.origin->file));
+    if (raw->header.mark == TW_MARK_END && raw->problem.len)
+        finding.message = tw_arena_printf(
+            ctx->scratch, "At least %s of %.*s never left the node: %.*s.", tw_show_size(lost).text,
+            TW_STR_ARG(c->d.origin->file), TW_STR_ARG(raw->problem));
     finding.exact = false;
     tw_finding_detail(ctx, &finding, "bytes", "%" PRIu64, lost);
     tw_tally_add(&c->tally, tw_arena_printf(ctx->scratch, "lost at %" PRIu64, c->position),

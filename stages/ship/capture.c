@@ -3,14 +3,15 @@
 #include "base/hash.h"
 #include "ship/origin.h"
 
-struct tw_capture *tw_capture_open(const struct tw_input *input,
-                                   const struct tw_input_options *options, bool follow)
+struct tw_capture *tw_capture_of(const struct tw_input *input,
+                                 const struct tw_input_options *options,
+                                 const struct tw_reader *reader, void *reading,
+                                 struct tw_str identity)
 {
     struct tw_capture *capture = TW_NEW(struct tw_capture);
     struct tw_origin *origin = &capture->common.header.origin;
-    struct tw_buf identity = {0};
-    capture->reader = input->reader;
-    capture->reading = input->reader->open(input->path, follow, &identity);
+    capture->reader = reader;
+    capture->reading = reading;
     capture->is_pipe = input->is_pipe;
     capture->chunk_bytes = options->chunk_bytes;
     capture->common.format = tw_str_of(options->format);
@@ -18,9 +19,19 @@ struct tw_capture *tw_capture_open(const struct tw_input *input,
 
     char *absolute = realpath(input->path, NULL);
     struct tw_str parts[] = {origin->cluster, origin->node,
-                             tw_str_of(absolute ? absolute : input->path), tw_buf_str(&identity)};
+                             tw_str_of(absolute ? absolute : input->path), identity};
     origin->capture = tw_hash_id(&capture->arena, parts, TW_LEN(parts));
     free(absolute);
+    return capture;
+}
+
+struct tw_capture *tw_capture_open(const struct tw_input *input,
+                                   const struct tw_input_options *options, bool follow)
+{
+    struct tw_buf identity = {0};
+    void *reading = input->reader->open(input->path, follow, &identity);
+    struct tw_capture *capture =
+        tw_capture_of(input, options, input->reader, reading, tw_buf_str(&identity));
     tw_buf_free(&identity);
     return capture;
 }

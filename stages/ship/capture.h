@@ -18,6 +18,12 @@ struct tw_capture {
 struct tw_capture *tw_capture_open(const struct tw_input *input,
                                    const struct tw_input_options *options, bool follow);
 
+/* The same with a reader that is already open, which it takes over. */
+struct tw_capture *tw_capture_of(const struct tw_input *input,
+                                 const struct tw_input_options *options,
+                                 const struct tw_reader *reader, void *reading,
+                                 struct tw_str identity);
+
 /* With TW_READ_CHUNK, `message` is the next one, which may be the end, and is valid until the next
  * call. With TW_READ_NOTHING_YET it is a heartbeat, for the caller to send if one is due. */
 enum tw_reading tw_capture_next(struct tw_capture *capture, struct tw_raw *message);

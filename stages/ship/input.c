@@ -69,6 +69,7 @@ static void measure(struct tw_input *input, const struct stat *info)
 {
     int64_t modified_us = TW_SECONDS(info->st_mtim.tv_sec) + info->st_mtim.tv_nsec / 1000;
     input->size_bytes += S_ISREG(info->st_mode) ? (uint64_t)info->st_size : 0;
+    input->is_directory |= S_ISDIR(info->st_mode);
     input->is_pipe = !S_ISREG(info->st_mode) && !S_ISDIR(info->st_mode);
     input->modified_us = TW_MAX(input->modified_us, modified_us);
 }

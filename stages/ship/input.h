@@ -24,7 +24,8 @@ struct tw_input {
     const struct tw_reader *reader;
     uint64_t size_bytes; /* on disk, for showing progress */
     int64_t modified_us; /* of its newest file */
-    bool is_pipe;        /* or the standard input, or anything else that can be read only once */
+    bool is_directory;
+    bool is_pipe; /* or the standard input, or anything else that can be read only once */
 };
 
 struct tw_inputs {

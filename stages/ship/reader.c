@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "ship/kmsg_reader.h"
 
 static const struct tw_reader *const readers[] = {
     &tw_msprof_reader,
+    &tw_kmsg_reader,
     &tw_file_reader,
 };
 

@@ -37,18 +37,21 @@ struct tw_receipt {
     char file[];
 };
 
+uint64_t *tw_headway_offset(struct tw_headway *headway, struct tw_str file)
+{
+    if (file.len == 0)
+        return &headway->offset;
+    struct tw_map_entry *entry = tw_map_put(&headway->offsets, file);
+    if (!entry->value)
+        entry->value = TW_NEW(uint64_t);
+    return entry->value;
+}
+
 static void advance(struct tw_headway *headway, const struct tw_receipt *receipt)
 {
     headway->position = receipt->position;
     headway->bookmark = receipt->bookmark;
-    if (!receipt->file[0]) {
-        headway->offset = receipt->offset;
-        return;
-    }
-    struct tw_map_entry *entry = tw_map_put(&headway->offsets, tw_str_of(receipt->file));
-    if (!entry->value)
-        entry->value = TW_NEW(uint64_t);
-    *(uint64_t *)entry->value = receipt->offset;
+    *tw_headway_offset(headway, tw_str_of(receipt->file)) = receipt->offset;
 }
 
 static void discard(struct tw_receipt *receipt)
@@ -73,10 +76,13 @@ static void on_delivery(void *token)
     discard(receipt);
 }
 
-enum tw_status tw_shipper_connect(struct tw_shipper *shipper, struct tw_kafka *kafka,
-                                  struct tw_error *err)
+enum tw_status tw_shipper_connect(struct tw_shipper *shipper,
+                                  const struct tw_kafka_options *options, size_t memory_bytes,
+                                  bool patient, struct tw_error *err)
 {
-    shipper->wire.kafka = kafka;
+    shipper->wire.kafka = tw_kafka_connect(options, memory_bytes, patient, err);
+    if (!shipper->wire.kafka)
+        return TW_FATAL;
     enum tw_status status = tw_producer_open(&shipper->producer, &shipper->wire, NULL, 0, err);
     shipper->producer.on_delivery = on_delivery;
     return status;
@@ -148,7 +154,7 @@ static void note_chunk(struct tw_shipper *shipper, const struct tw_raw *chunk, i
     if (rate) /* Time that went unused is made up for only briefly, so bursts stay small. */
         shipper->rate_paid_us = TW_MAX(shipper->rate_paid_us, now_us - TW_MILLIS(50)) +
                                 (int64_t)((size_t)TW_SECONDS(chunk->bytes.len) / rate);
-    if (chunk->problem.len) {
+    if (chunk->problem.len && chunk->header.mark == TW_MARK_DATA) {
         shipper->unreadable++;
         tw_log(TW_LOG_WARNING, "%.*s%s%.*s: %.*s", TW_STR_ARG(chunk->header.origin.file),
                chunk->file.len ? "/" : "", TW_STR_ARG(chunk->file), TW_STR_ARG(chunk->problem));

@@ -23,6 +23,8 @@ struct tw_headway {
     uint64_t bookmark;     /* the reader's */
 };
 
+uint64_t *tw_headway_offset(struct tw_headway *headway, struct tw_str file);
+
 /* An open capture. Times are monotonic. */
 struct tw_shipment {
     struct tw_capture *capture;
@@ -53,9 +55,10 @@ struct tw_shipper {
     uint64_t unreadable;
 };
 
-/* Takes the connection over. */
-enum tw_status tw_shipper_connect(struct tw_shipper *shipper, struct tw_kafka *kafka,
-                                  struct tw_error *err);
+/* As tw_kafka_connect(). */
+enum tw_status tw_shipper_connect(struct tw_shipper *shipper,
+                                  const struct tw_kafka_options *options, size_t memory_bytes,
+                                  bool patient, struct tw_error *err);
 
 /* Takes the capture over. */
 struct tw_shipment *tw_shipper_add(struct tw_shipper *shipper, struct tw_capture *capture);

@@ -22,6 +22,8 @@ LINES = {
 def chatter(rng: random.Random, count: int) -> Iterator[str]:
     """That many lines, with their line feeds."""
     for i, shape in enumerate(rng.choices(list(LINES), list(LINES.values()), k=count)):
-        numbers = {name: rng.randrange(top) for name, top in zip("msnr", (60, 60, 999, 8), strict=True)}
+        numbers = {
+            name: rng.randrange(top) for name, top in zip("msnr", (60, 60, 999, 8), strict=True)
+        }
         reals = {"x": rng.uniform(0, 9), "y": rng.random()}
         yield shape.format(i=i, big=rng.randrange(10**7), **numbers, **reals) + "\n"

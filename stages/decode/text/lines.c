@@ -8,6 +8,7 @@
 #define STRIDE_BYTES 128
 /* Up to this far, going from line to line is cheaper than a leap. */
 #define NEAR_BYTES 256
+#define MOST_LINES (INT64_MAX / 2)
 #define KEPT_PARTIAL_BYTES TW_KIB(4)
 
 struct tw_matcher *tw_lines_matcher(const struct tw_literal *triggers, size_t count)
@@ -22,22 +23,6 @@ struct tw_matcher *tw_lines_matcher(const struct tw_literal *triggers, size_t co
     struct tw_matcher *matcher = tw_matcher_new(all.items, all.len);
     TW_VEC_FREE(&all);
     return matcher;
-}
-
-static int64_t count_line_feeds(struct tw_str text)
-{
-    int64_t count = 0;
-    size_t at = 0;
-    for (; at + STRIDE_BYTES <= text.len; at += STRIDE_BYTES) {
-        uint8_t in_stride = 0;
-#pragma GCC unroll 8
-        for (size_t i = 0; i < STRIDE_BYTES; i++)
-            in_stride = (uint8_t)(in_stride + (text.ptr[at + i] == '\n'));
-        count += in_stride;
-    }
-    for (; at < text.len; at++)
-        count += text.ptr[at] == '\n';
-    return count;
 }
 
 static bool is_plain_ascii(struct tw_str text)
@@ -60,7 +45,7 @@ static size_t leap(struct tw_lines *lines, struct tw_str window, size_t from, si
     if (!last)
         return from;
     size_t start = (size_t)(last - window.ptr) + 1;
-    lines->count += count_line_feeds((struct tw_str){window.ptr + from, start - from});
+    lines->count += (int64_t)tw_str_count((struct tw_str){window.ptr + from, start - from}, '\n');
     return start;
 }
 
@@ -200,17 +185,30 @@ static void drop_unfinished(struct tw_lines *lines)
     }
 }
 
+/* ship means to leave two kinds of gap: before the line at which a capture starts, which its origin
+ * then names, and between the kernel's records, which have numbers of their own. */
+static void cross_hole(struct tw_lines *lines, struct tw_decoding *d)
+{
+    /* The start of a line could pass for another record, so it goes with its lost end. */
+    tw_lines_pause(lines, d);
+    drop_unfinished(lines);
+    bool meant = !d->lost_bytes;
+    if (meant && !lines->started && d->origin->has_line && d->origin->line > 0) {
+        lines->count = TW_MIN(d->origin->line - 1, MOST_LINES);
+        return;
+    }
+    lines->number_unsure = true;
+    lines->after_hole = !(meant && lines->from_kernel);
+    if (!meant) /* which is reported, and is not the kernel's doing */
+        lines->next_sequence = 0;
+}
+
 void tw_lines_feed(struct tw_lines *lines, const struct tw_piece *piece, struct tw_decoding *d)
 {
     struct tw_str bytes = piece->bytes;
     if (piece->after_hole) {
-        /* The start of a line could pass for another record, so it goes with its lost end. */
-        tw_lines_pause(lines, d);
-        drop_unfinished(lines);
+        cross_hole(lines, d);
         tw_transcoder_cross_hole(&lines->transcoder, piece->offset, &bytes);
-        lines->after_hole = lines->number_unsure = true;
-        if (d->lost_bytes) /* which is reported, and is not the kernel's doing */
-            lines->next_sequence = 0;
     }
     take_bytes(lines, bytes, false, d);
 }
@@ -273,7 +271,7 @@ enum tw_status tw_lines_load(struct tw_lines *lines, const struct tw_text_state 
                              struct tw_error *err)
 {
     const struct tw_line_state *saved = &checkpoint->reading;
-    if (checkpoint->lines < 0 || checkpoint->lines > INT64_MAX / 2)
+    if (checkpoint->lines < 0 || checkpoint->lines > MOST_LINES)
         return tw_fail(err, TW_BAD_RECORD, "the saved count of lines is impossible");
     lines->count = checkpoint->lines;
     tw_buf_set(&lines->partial, tw_str_take(checkpoint->partial, lines->longest_bytes));

@@ -165,7 +165,8 @@ static void report_dropped(const struct tw_lines *lines, const struct tw_line *l
     tw_tally_add(d->tally, TW_STR("kernel records"), &finding, ctx);
 }
 
-/* Returns false for the lines of " KEY=value" that follow some records. */
+/* Returns false for the lines of " KEY=value" that follow some records, and for a record that a
+ * restarted shipper has sent again. */
 static bool check_sequence(struct tw_lines *lines, const struct tw_line *line,
                            struct tw_decoding *d)
 {
@@ -173,6 +174,8 @@ static bool check_sequence(struct tw_lines *lines, const struct tw_line *line,
     struct tw_kmsg_prefix prefix;
     if (!tw_eat_kmsg_prefix(&text, &prefix))
         return !lines->numbered || !tw_str_starts(text, " ");
+    if (lines->from_kernel && lines->number_unsure && prefix.sequence < lines->next_sequence)
+        return false;
     if (lines->next_sequence && prefix.sequence > lines->next_sequence)
         report_dropped(lines, line, prefix.sequence - lines->next_sequence, d);
     lines->next_sequence = prefix.sequence + 1;

@@ -1,0 +1,242 @@
+#include <inttypes.h>
+#include <sys/resource.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "ship/origin.h"
+#include "ship/watch.h"
+
+#define SAVE_EVERY_US TW_SECONDS(1)
+#define TEND_EVERY_US TW_MILLIS(50)
+/* Scanning and saving each take at most one part in this many of the time. */
+#define CHORE_SHARE 50
+#define LONGEST_CHORE_INTERVAL_US TW_SECONDS(30)
+#define AT(field) offsetof(struct tw_follow_options, field)
+
+const struct tw_option_set tw_follow_option_set = {
+    "Following",
+    sizeof(struct tw_follow_options),
+    (const struct tw_option[]){
+        {"follow", TW_OPT_FLAG, AT(follow), NULL, "keep running, and ship what is added or appears",
+         .letter = 'f'},
+        {"positions", TW_OPT_TEXT, AT(positions), NULL,
+         "where to remember what has been shipped; else a file for these paths and brokers in "
+         "$STATE_DIRECTORY or ~/.local/state/tracewarden",
+         "FILE"},
+        {"look-back", TW_OPT_DURATION, AT(look_back_us), "1h",
+         "the first time a PATH is followed, pass over what is older than this"},
+        {"scan-interval", TW_OPT_DURATION, AT(scan_interval_us), "500ms",
+         "how often to look for new files; a large tree is scanned less often",
+         .min = TW_MILLIS(10)},
+        {"rotation-wait", TW_OPT_DURATION, AT(rotation_wait_us), "1m",
+         "go on reading a file that was deleted or moved out of PATH until it is quiet for this "
+         "long"},
+        {"close-after", TW_OPT_DURATION, AT(close_after_us), "1h",
+         "end a capture that is quiet for this long; if its file grows again, a new one goes on "
+         "from there",
+         .min = TW_MILLIS(100)},
+        {0},
+    },
+};
+
+struct follower {
+    struct tw_watch watch;
+    struct tw_raw heartbeat;
+    TW_VEC(struct tw_str) heartbeat_keys; /* one for each partition */
+    struct tw_arena arena;
+    struct tw_complaint unsaved;
+    uint64_t saved_bytes;
+    int64_t scan_us, tend_us, save_us, heartbeat_us; /* when each is due */
+};
+
+static const char *position_path(const struct tw_ship_config *config, struct tw_arena *arena)
+{
+    if (config->follow->positions)
+        return config->follow->positions;
+    uint64_t hash =
+        tw_hash_more(tw_hash(tw_str_of(config->kafka->brokers)), tw_str_of(config->kafka->prefix));
+    TW_VEC_EACH (path, config->paths)
+        hash = tw_hash_more(hash, tw_str_of(*path));
+
+    const char *of_service = getenv("STATE_DIRECTORY");
+    const char *of_user = getenv("XDG_STATE_HOME");
+    const char *home = getenv("HOME");
+    const char *folder = of_service ? of_service
+                         : of_user  ? tw_arena_printf(arena, "%s/tracewarden", of_user).ptr
+                         : home ? tw_arena_printf(arena, "%s/.local/state/tracewarden", home).ptr
+                                : "/var/lib/tracewarden";
+    return tw_arena_printf(arena, "%s/ship-%016" PRIx64 ".avro", folder, hash).ptr;
+}
+
+static size_t most_open_captures(size_t memory_bytes)
+{
+    const size_t bytes_each = TW_KIB(16);
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+    getrlimit(RLIMIT_NOFILE, &files);
+    /* Brokers' connections and the files of a directory need descriptors too. */
+    return TW_MIN(files.rlim_cur - TW_MIN(files.rlim_cur / 2, 1024), memory_bytes / bytes_each);
+}
+
+static enum tw_status save(struct follower *f, struct tw_error *err)
+{
+    struct tw_watch *watch = &f->watch;
+    if (tw_position_file_begin(&watch->file, err) != TW_OK)
+        return TW_FATAL;
+    struct tw_arena arena = {0};
+    TW_MAP_EACH (entry, &watch->watched) {
+        struct tw_position position = tw_watched_settle(entry->value, &arena);
+        if (position.source != TW_SOURCE_PIPE)
+            tw_container_append(&watch->file.writer, &position);
+        tw_arena_reset(&arena);
+    }
+    tw_arena_free(&arena);
+    if (tw_position_file_commit(&watch->file, err) != TW_OK)
+        return TW_FATAL;
+    watch->changed = false;
+    f->saved_bytes = watch->shipper->bytes;
+    return TW_OK;
+}
+
+/* A full disk is when a node's logs matter most, so shipping goes on without the file. */
+static void save_and_release(struct follower *f)
+{
+    struct tw_error err;
+    if (save(f, &err) == TW_OK)
+        tw_recovered(&f->unsaved, "positions are saved again");
+    else
+        tw_complain(&f->unsaved, "%s; a restart now could repeat or miss lines", err.text);
+    f->watch.must_save = false;
+    TW_VEC_EACH (shipment, &f->watch.shipper->shipments)
+        (*shipment)->held = false;
+}
+
+/* The keys are the same for all of a cluster's shippers, so decode holds one state a partition. */
+static enum tw_status prepare_heartbeats(struct follower *f, struct tw_error *err)
+{
+    struct tw_kafka *kafka = f->watch.shipper->wire.kafka;
+    int32_t partitions;
+    if (tw_kafka_partition_count(kafka, tw_kafka_topic(kafka, TW_TOPIC_RAW), &partitions, err) !=
+        TW_OK)
+        return TW_FATAL;
+    struct tw_raw described = {0};
+    tw_describe_origin(&(struct tw_input){.path = "", .below = ""}, f->watch.config->input,
+                       &f->arena, &described);
+    struct tw_str cluster = described.header.origin.cluster;
+    f->heartbeat.header =
+        (struct tw_header){.origin = {.cluster = cluster, .node = described.header.origin.node},
+                           .mark = TW_MARK_HEARTBEAT};
+
+    TW_ARENA_LIST(&f->arena, &f->heartbeat_keys, (size_t)partitions);
+    for (int32_t n = 0, found = 0; found < partitions; n++) {
+        struct tw_str key = tw_arena_printf(&f->arena, "heartbeat/%.*s/%d", TW_STR_ARG(cluster), n);
+        struct tw_str *slot = &f->heartbeat_keys.items[rd_kafka_msg_partitioner_murmur2(
+            NULL, key.ptr, key.len, partitions, NULL, NULL)];
+        found += slot->len == 0;
+        *slot = slot->len ? *slot : key;
+    }
+    return TW_OK;
+}
+
+static enum tw_status send_heartbeats(struct follower *f, struct tw_error *err)
+{
+    if (tw_shipper_is_stalled(f->watch.shipper))
+        return TW_OK;
+    TW_VEC_EACH (key, &f->heartbeat_keys) {
+        f->heartbeat.header.origin.capture = *key;
+        if (tw_shipper_send(f->watch.shipper, &f->heartbeat, err) != TW_OK)
+            return TW_FATAL;
+    }
+    return TW_OK;
+}
+
+static void tend(struct tw_watch *watch, int64_t now_us)
+{
+    TW_MAP_EACH (entry, &watch->watched)
+        if (((struct tw_watched *)entry->value)->shipment)
+            tw_watched_tend(watch, entry->value, now_us);
+}
+
+/* When a chore that began then, and has just ended, is next due. */
+static int64_t next_due(int64_t began_us, int64_t interval_us)
+{
+    int64_t fair_us = (tw_clock_monotonic_us() - began_us) * CHORE_SHARE;
+    return began_us + TW_MAX(interval_us, TW_MIN(fair_us, LONGEST_CHORE_INTERVAL_US));
+}
+
+static enum tw_status step(struct follower *f, struct tw_error *err)
+{
+    struct tw_watch *watch = &f->watch;
+    int64_t now_us = tw_clock_monotonic_us();
+    if (now_us >= f->tend_us) {
+        tend(watch, now_us);
+        f->tend_us = next_due(now_us, TEND_EVERY_US);
+    }
+    if (now_us >= f->scan_us) {
+        tw_watch_scan(watch);
+        f->scan_us = next_due(now_us, watch->config->follow->scan_interval_us);
+    }
+    if (watch->must_save ||
+        (now_us >= f->save_us && (watch->changed || f->saved_bytes != watch->shipper->bytes))) {
+        int64_t began_us = tw_clock_monotonic_us();
+        save_and_release(f);
+        f->save_us = next_due(began_us, SAVE_EVERY_US);
+    }
+    if (now_us >= f->heartbeat_us) {
+        f->heartbeat_us = now_us + watch->shipper->options->heartbeat_us;
+        if (send_heartbeats(f, err) != TW_OK)
+            return TW_FATAL;
+    }
+    return tw_shipper_work(watch->shipper, err);
+}
+
+static enum tw_status work_until_stopped(struct follower *f, struct tw_error *err)
+{
+    const struct tw_ship_config *config = f->watch.config;
+    struct tw_shipper *shipper = f->watch.shipper;
+    enum tw_status status =
+        tw_shipper_connect(shipper, config->kafka, config->memory_bytes, true, err);
+    if (status == TW_OK)
+        status = prepare_heartbeats(f, err);
+    while (status == TW_OK && !tw_should_stop())
+        status = step(f, err);
+    if (status == TW_OK)
+        status = tw_shipper_stop(shipper, err);
+    if (status == TW_OK || !tw_should_stop())
+        return status;
+    tw_log(TW_LOG_WARNING, "%s; the next start sends what is missing", err->text);
+    return TW_OK;
+}
+
+enum tw_status tw_follow(struct tw_shipper *shipper, const struct tw_ship_config *config,
+                         struct tw_error *err)
+{
+    struct follower f = {.watch = {.config = config,
+                                   .shipper = shipper,
+                                   .most_open = most_open_captures(config->memory_bytes),
+                                   .scanned_us = tw_clock_monotonic_us()}};
+    struct tw_watch *watch = &f.watch;
+    enum tw_status status = tw_position_file_open(&watch->file, position_path(config, &f.arena),
+                                                  tw_watched_load, watch, err);
+    if (status == TW_OK) {
+        /* Before Kafka has answered, so that --look-back counts from now and files are held open.
+         */
+        tw_log(TW_LOG_INFO, "following, with positions in %s", watch->file.path);
+        tw_watch_scan(watch);
+        status = save(&f, err);
+    }
+    if (status == TW_OK) {
+        status = work_until_stopped(&f, err);
+        save_and_release(&f);
+    }
+
+    TW_MAP_EACH (entry, &watch->watched)
+        tw_watched_drop(watch, entry->value);
+    tw_map_free(&watch->watched, NULL);
+    tw_position_file_close(&watch->file);
+    tw_buf_free(&watch->buffer);
+    tw_arena_free(&f.arena);
+    return status;
+}

@@ -1,0 +1,139 @@
+#include "ship/positions.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LARGEST_BYTES TW_MIB(256)
+
+static enum tw_status fail_on(const char *path, struct tw_error *err)
+{
+    return tw_fail(err, TW_FATAL, "--positions: %s: %s", path, strerror(errno));
+}
+
+/* With its final slash; to be freed. */
+static char *folder_of(const char *path)
+{
+    struct tw_str folder = tw_str_of(path);
+    folder.len -= tw_str_basename(folder).len;
+    return tw_str_dup(folder.len ? folder : TW_STR("./"));
+}
+
+static enum tw_status locate(struct tw_position_file *file, const char *path, struct tw_error *err)
+{
+    char *folder = folder_of(path);
+    for (char *slash = folder; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(folder, 0755);
+        *slash = '/';
+    }
+    char *absolute = realpath(folder, NULL);
+    enum tw_status status = absolute ? TW_OK : fail_on(folder, err);
+    if (absolute) {
+        file->path = tw_format("%s/%s", absolute, tw_str_basename(tw_str_of(path)).ptr);
+        file->draft_path = tw_format("%s.new", file->path);
+        file->lock_path = tw_format("%s.lock", file->path);
+    }
+    free(absolute);
+    free(folder);
+    return status;
+}
+
+static enum tw_status read_positions(struct tw_container_reader *reader,
+                                     void (*take)(void *, const struct tw_position *), void *taker,
+                                     struct tw_error *err)
+{
+    struct tw_arena arena = {0};
+    void *position;
+    enum tw_status status = tw_container_read_header(reader, err);
+    while (status == TW_OK && (status = tw_container_read(reader, &tw_position_type, &arena,
+                                                          &position, err)) == TW_OK) {
+        take(taker, position);
+        tw_arena_reset(&arena);
+    }
+    tw_arena_free(&arena);
+    if (status == TW_RETRY && (!reader->schema || tw_container_unread(reader).len))
+        return tw_fail(err, TW_FATAL, "it is cut short");
+    return status == TW_RETRY ? TW_OK : TW_FATAL;
+}
+
+enum tw_status tw_position_file_open(struct tw_position_file *file, const char *path,
+                                     void (*take)(void *taker, const struct tw_position *position),
+                                     void *taker, struct tw_error *err)
+{
+    if (locate(file, path, err) != TW_OK)
+        return TW_FATAL;
+    file->lock = open(file->lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0644);
+    if (file->lock < 0)
+        return fail_on(file->lock_path, err);
+    if (flock(file->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return tw_fail(err, TW_FATAL, "--positions: another ship is using %s", file->path);
+    if (access(file->path, F_OK) != 0 && errno == ENOENT)
+        return TW_OK;
+
+    struct tw_container_reader reader = {0};
+    enum tw_status status = tw_buf_read_file(&reader.pending, file->path, LARGEST_BYTES, err);
+    if (status == TW_OK && (status = read_positions(&reader, take, taker, err)) != TW_OK)
+        tw_error_set(err, "--positions: %s is not a position file (%s); remove it to start afresh",
+                     file->path, err->text);
+    tw_container_reader_free(&reader);
+    return status == TW_OK ? TW_OK : TW_FATAL;
+}
+
+bool tw_position_file_owns(const struct tw_position_file *file, const char *path)
+{
+    if (!tw_str_starts(tw_str_basename(tw_str_of(path)),
+                       tw_str_basename(tw_str_of(file->path)).ptr))
+        return false;
+    char *absolute = realpath(path, NULL);
+    bool owned =
+        absolute && (strcmp(absolute, file->path) == 0 || strcmp(absolute, file->draft_path) == 0 ||
+                     strcmp(absolute, file->lock_path) == 0);
+    free(absolute);
+    return owned;
+}
+
+enum tw_status tw_position_file_begin(struct tw_position_file *file, struct tw_error *err)
+{
+    FILE *draft = fopen(file->draft_path, "wbe");
+    if (!draft)
+        return fail_on(file->draft_path, err);
+    tw_container_begin(&file->writer, draft, &tw_position_type, TW_CONTAINER_NULL);
+    return TW_OK;
+}
+
+static void sync_folder(const char *path)
+{
+    char *folder = folder_of(path);
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0) {
+        fsync(fd);
+        close(fd);
+    }
+    free(folder);
+}
+
+enum tw_status tw_position_file_commit(struct tw_position_file *file, struct tw_error *err)
+{
+    FILE *draft = file->writer.file;
+    enum tw_status status = tw_container_end(&file->writer, err);
+    if (status != TW_OK)
+        tw_error_set(err, "--positions: %s: %s", file->draft_path, err->text);
+    else if (fsync(fileno(draft)) != 0 || rename(file->draft_path, file->path) != 0)
+        status = fail_on(file->path, err);
+    else
+        sync_folder(file->path);
+    fclose(draft);
+    return status;
+}
+
+void tw_position_file_close(struct tw_position_file *file)
+{
+    if (file->lock_path && file->lock >= 0)
+        close(file->lock);
+    free(file->path);
+    free(file->draft_path);
+    free(file->lock_path);
+}

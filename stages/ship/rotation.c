@@ -1,0 +1,109 @@
+#include "ship/rotation.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+static bool is_separator(char c)
+{
+    return c == '.' || c == '-' || c == '_';
+}
+
+static bool is_serial(struct tw_str s)
+{
+    for (size_t i = 0; i < s.len; i++)
+        if (!tw_is_digit(s.ptr[i]) && !is_separator(s.ptr[i]))
+            return false;
+    return s.len > 1 && is_separator(s.ptr[0]) && tw_is_digit(s.ptr[s.len - 1]);
+}
+
+static bool has_serial_at(struct tw_str path, struct tw_str original, size_t at)
+{
+    size_t added = path.len - original.len;
+    return is_serial(tw_str_take(tw_str_skip(path, at), added)) &&
+           tw_str_eq(tw_str_skip(path, at + added), tw_str_skip(original, at)) &&
+           tw_str_eq(tw_str_take(path, at), tw_str_take(original, at));
+}
+
+bool tw_is_rotation_of(struct tw_str path, struct tw_str original)
+{
+    /* The kubelet compresses into a .tmp file. */
+    static const char *const endings[] = {".gz", ".zst", ".xz", ".bz2", ".lz4", ".tmp"};
+    if (path.len <= original.len)
+        return false;
+    for (size_t i = 0; i < TW_LEN(endings); i++)
+        path.len -= tw_str_ends(path, endings[i]) ? strlen(endings[i]) : 0;
+    if (path.len <= original.len)
+        return tw_str_eq(path, original);
+    const char *extension = memrchr(original.ptr, '.', original.len);
+    return has_serial_at(path, original, original.len) ||
+           (extension && has_serial_at(path, original, (size_t)(extension - original.ptr)));
+}
+
+/* The regular files in the directory of `path`, one a call; the result is to be freed. */
+static char *next_sibling(DIR **listing, const char *path, struct stat *info)
+{
+    struct tw_str folder = tw_str_of(path);
+    folder.len -= tw_str_basename(folder).len;
+    if (!*listing) {
+        char *name = tw_format("%.*s.", TW_STR_ARG(folder));
+        *listing = opendir(name);
+        free(name);
+    }
+    for (const struct dirent *entry; *listing && (entry = readdir(*listing));)
+        if (fstatat(dirfd(*listing), entry->d_name, info, 0) == 0 && S_ISREG(info->st_mode))
+            return tw_format("%.*s%s", TW_STR_ARG(folder), entry->d_name);
+    if (*listing)
+        closedir(*listing);
+    return NULL;
+}
+
+static void replace(struct tw_sibling *found, int fd, const char *path)
+{
+    if (found->fd >= 0)
+        close(found->fd);
+    free(found->path);
+    *found = (struct tw_sibling){fd, tw_format("%s", path), tw_key_of_open(fd)};
+}
+
+struct tw_sibling tw_find_renamed(const char *path, struct tw_str key)
+{
+    struct tw_sibling found = {.fd = -1};
+    DIR *listing = NULL;
+    struct stat info;
+    for (char *other; (other = next_sibling(&listing, path, &info)); free(other)) {
+        int fd = tw_str_is(key, tw_key_of_path(other).text) ? tw_open_with_key(other, key) : -1;
+        if (fd >= 0)
+            replace(&found, fd, other);
+    }
+    return found;
+}
+
+struct tw_sibling tw_find_copy(const char *path, const struct tw_place *place)
+{
+    struct tw_sibling found = {.fd = -1};
+    DIR *listing = NULL;
+    struct stat info;
+    int64_t newest_us = INT64_MIN;
+    for (char *other; place->head_bytes && (other = next_sibling(&listing, path, &info));
+         free(other)) {
+        int64_t modified_us = TW_SECONDS(info.st_mtim.tv_sec) + info.st_mtim.tv_nsec / 1000;
+        if (modified_us < newest_us || !tw_is_rotation_of(tw_str_of(other), tw_str_of(path)))
+            continue;
+        int fd = open(other, O_RDONLY | O_CLOEXEC);
+        if (fd < 0)
+            continue;
+        if ((uint64_t)info.st_size < place->offset ? tw_place_has_head(place, fd)
+                                                   : tw_place_fits(place, fd)) {
+            replace(&found, fd, other);
+            newest_us = modified_us;
+        } else {
+            close(fd);
+        }
+    }
+    return found;
+}
