@@ -1,7 +1,7 @@
 # The Oclgrind plugin of `tracewarden trace`, and the only C++. `make` builds it where Oclgrind's
-# and LLVM's headers are installed; `make plugin` insists. It is installed in lib/tracewarden.
+# and LLVM's headers are installed; `make plugin` insists.
 
-PLUGIN := $(BUILD)/bin/tracewarden-oclgrind.so
+PLUGIN := $(BUILD)/lib/tracewarden/tracewarden-oclgrind.so
 # Of the LLVM that Oclgrind itself was built with.
 OCLGRIND_LIBRARY := $(firstword $(wildcard /usr/lib/liboclgrind.so /usr/lib/*/liboclgrind.so \
 	/usr/local/lib/liboclgrind.so))

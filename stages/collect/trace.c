@@ -9,7 +9,8 @@
 #include "collect/trace_note.h"
 #include "schemas/access_batch.h"
 
-#define PLUGIN_NAME "tracewarden-oclgrind.so"
+/* From the program's folder, in a build tree as in an installation. */
+#define PLUGIN_PATH "../lib/tracewarden/tracewarden-oclgrind.so"
 #define LARGEST_SIM_BYTES TW_MIB(256)
 
 struct recorder {
@@ -41,28 +42,22 @@ static enum tw_status close_context(void *events, struct tw_error *err)
     return TW_OK;
 }
 
-/* Beside the program in a build tree, or in lib/tracewarden beside its bin. To be freed. */
+/* To be freed. */
 static char *find_plugin(const char *named, struct tw_error *err)
 {
-    if (named) {
-        char *found = realpath(named, NULL);
-        return found ? found : tw_fail(err, NULL, "%s: %s", named, strerror(errno));
-    }
-    static const char *const places[] = {"", "../lib/tracewarden/"};
     char *program = realpath("/proc/self/exe", NULL);
     struct tw_str folder = tw_str_of(program);
     folder.len -= tw_str_basename(folder).len;
-    char *found = NULL;
-    for (size_t i = 0; i < TW_LEN(places) && !found; i++) {
-        char *path = tw_format("%.*s%s" PLUGIN_NAME, TW_STR_ARG(folder), places[i]);
-        found = realpath(path, NULL);
-        free(path);
-    }
+    char *path = named ? tw_format("%s", named) : tw_format("%.*s" PLUGIN_PATH, TW_STR_ARG(folder));
+    char *found = realpath(path, NULL);
+    if (!found)
+        tw_error_set(err,
+                     "%s: %s. Build the plugin with `make plugin`, which needs Oclgrind's and "
+                     "LLVM's headers, or name it with --plugin",
+                     path, strerror(errno));
+    free(path);
     free(program);
-    return found ? found
-                 : tw_fail(err, NULL,
-                           "there is no " PLUGIN_NAME " beside this program: build it with `make "
-                           "plugin`, which needs Oclgrind's and LLVM's headers, or give --plugin");
+    return found;
 }
 
 /* A .sim file starts with the path of its kernel's source. To be freed; NULL if there is none. */

@@ -84,8 +84,8 @@ class Tracer final : public Plugin
         items = begun->getLocalSize();
         sites.clear();
         uint64_t shape[] = {groups.x, groups.y, groups.z, items.x, items.y, items.z};
-        add({TW_NOTE_KERNEL}, std::string(reinterpret_cast<char *>(shape), sizeof shape) +
-                                  begun->getKernel()->getName());
+        add_text({TW_NOTE_KERNEL}, std::string(reinterpret_cast<char *>(shape), sizeof shape) +
+                                       begun->getKernel()->getName());
         flush();
     }
 
@@ -231,10 +231,10 @@ class Tracer final : public Plugin
     {
         if (!last_access_valid && strstr(message, "static array size"))
             return;
-        add({.type = TW_NOTE_MESSAGE,
-             .space = last_access.space,
-             .detail = last_access.type == TW_NOTE_STORE},
-            message);
+        add_text({.type = TW_NOTE_MESSAGE,
+                  .space = last_access.space,
+                  .detail = last_access.type == TW_NOTE_STORE},
+                 message);
     }
 
   private:
@@ -279,7 +279,7 @@ class Tracer final : public Plugin
             flush();
     }
 
-    void add(tw_note note, const std::string &text)
+    void add_text(tw_note note, const std::string &text)
     {
         add(note, text.data(), std::min<size_t>(text.size(), TW_NOTE_LARGEST_TEXT_BYTES));
     }
@@ -337,11 +337,11 @@ class Tracer final : public Plugin
         if (!is_new)
             return entry->second;
         if (!location)
-            add({TW_NOTE_FRAME}, instruction->getFunction()->getName().str());
+            add_text({TW_NOTE_FRAME}, instruction->getFunction()->getName().str());
         for (auto frame = location; frame; frame = frame->getInlinedAt())
-            add({.type = TW_NOTE_FRAME, .size = frame->getLine()},
-                frame->getScope()->getSubprogram()->getName().str() + '\0' +
-                    frame->getFilename().str());
+            add_text({.type = TW_NOTE_FRAME, .size = frame->getLine()},
+                     frame->getScope()->getSubprogram()->getName().str() + '\0' +
+                         frame->getFilename().str());
         add({.type = TW_NOTE_SITE,
              .site = entry->second,
              .detail = location ? location->getColumn() : 0});
@@ -349,20 +349,11 @@ class Tracer final : public Plugin
     }
 };
 
-// A program need not release its contexts, so those that are left end when it exits.
+// Never destroyed, since a program's own static objects may release contexts as it exits.
 struct Tracers {
     std::mutex lock;
     std::map<Context *, Tracer *> by_context;
-
-    ~Tracers()
-    {
-        for (auto [context, tracer] : by_context) {
-            context->unregisterPlugin(tracer);
-            delete tracer;
-        }
-        by_context.clear();
-    }
-} tracers;
+} &tracers = *new Tracers;
 
 } // namespace
 
@@ -379,4 +370,11 @@ extern "C" void releasePlugins(Context *context)
         context->unregisterPlugin(entry.mapped());
         delete entry.mapped();
     }
+}
+
+// A program need not release its contexts at all.
+__attribute__((destructor)) static void release_the_rest()
+{
+    while (!tracers.by_context.empty())
+        releasePlugins(tracers.by_context.begin()->first);
 }

@@ -36,8 +36,8 @@ struct tw_race {
     uint64_t block;
     uint32_t thread, site;
     enum tw_race_class class;
-    bool same_value;         /* both are writes, and all the bytes that they share are equal */
-    uint64_t address, bytes; /* the first byte that they share, and how many */
+    bool same_value;         /* both are writes, and stored the same in the bytes below */
+    uint64_t address, bytes; /* the first byte where it was a witness, and how many */
 };
 
 struct tw_race_query {
