@@ -30,7 +30,7 @@ class Capture:
         self.ended |= message["header"]["mark"] == "end"
         if message["header"]["mark"] != "data":
             return
-        if message["format"] == "kmsg":  # whose offsets leap at each restart
+        if message["format"] in ("kmsg", "msprof"):  # whose offsets are not those of one file
             self.content += message["bytes"]
             return
         if self.start is None:

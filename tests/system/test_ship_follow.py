@@ -3,15 +3,16 @@
 import gzip
 import os
 import shutil
+import signal
 import subprocess
 import time
 from datetime import UTC, datetime, timedelta
 
 import fastavro
 import pytest
-from support.cli import TRACEWARDEN
-from support.kafka import last_revisions
-from support.process import wait_for
+from support.cli import TRACEWARDEN, alarms, emitted
+from support.kafka import Broker, Pipeline, last_revisions
+from support.process import http_get, wait_for
 from support.raw import RawReader
 
 XID = "NVRM: Xid (PCI:0000:4d:00): 31, pid=5120, name=trainer, Ch 00000009, intr 00000000."
@@ -58,6 +59,14 @@ class Agent:
             return sum(capture.ended for capture in self.raw.captures()) == count
 
         wait_for(ended, f"{count} captures to end", timeout=60)
+
+    def saved(self):
+        with open(self.positions, "rb") as file:
+            return list(fastavro.reader(file))
+
+    def saved_offset(self):
+        [position] = [p for p in self.saved() if p["source"] == "growing"]
+        return position["place"]["offset"]
 
     def findings(self):
         self.pipeline.start("decode")
@@ -240,9 +249,7 @@ def test_the_position_file_is_avro_and_has_one_owner(agent):
     again = ["ship", "--follow", "--positions", agent.positions, agent.logs]
     assert "another ship is using" in agent.pipeline.run(*again).stderr
     assert agent.process.stop() == 0
-    with open(agent.positions, "rb") as saved:
-        [position] = [p for p in fastavro.reader(saved) if p["source"] == "growing"]
-    assert (position["phase"], position["place"]["offset"]) == ("open", 4)
+    assert agent.saved_offset() == 4
 
     agent.positions.write_bytes(agent.positions.read_bytes()[:-5])
     refusal = agent.pipeline.run(*again)
@@ -258,3 +265,56 @@ def test_a_pipe_is_shipped_as_it_fills_and_ended_on_sigterm(agent):
         assert ship.wait() == 2
     [capture] = agent.raw.captures()
     assert (capture.content, capture.ended) == (b"still running\n", True)
+
+
+def test_while_the_broker_is_away_reading_waits_and_positions_stand_still(tmp_path):
+    with Broker(tmp_path / "kafka") as broker, Pipeline(broker.address, tmp_path) as pipeline:
+        agent = Agent(pipeline, tmp_path)
+        agent.append("app.log", "before\n")
+        agent.start()
+        agent.await_shipped("before\n")
+        wait_for(lambda: agent.saved_offset() == 7, "the position to be saved")
+
+        broker.child.send_signal(signal.SIGSTOP)
+        backlog = lines("x" * 1000, 20_000)
+        agent.append("app.log", backlog)
+        wait_for(lambda: http_get(agent.process.address, "/readyz")[0] == 503, "unreadiness")
+        assert http_get(agent.process.address, "/healthz")[0] == 200
+        assert 0 < agent.process.metric("unacknowledged_bytes") < 5_000_000
+        assert agent.saved_offset() == 7
+        agent.process.kill()
+        broker.child.send_signal(signal.SIGCONT)
+
+        agent.start()
+        agent.await_shipped("before\n" + backlog)
+        agent.raw.close()
+
+
+def test_a_profile_that_is_written_across_a_kill_gives_the_tasks_of_run(agent, samples):
+    source = next((samples / "ascend-pmu" / "a2-matmul-8400").rglob("device_*")).parent
+    target = agent.logs / "PROF_000001_20260303091502120_A"
+    files = sorted(path for path in source.rglob("*") if path.is_file())
+    large = [path for path in files if path.stat().st_size > 100_000]
+
+    def write(paths, share=1):
+        for path in paths:
+            copy = target / path.relative_to(source)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            with open(copy, "ab") as out:
+                out.write(path.read_bytes()[out.tell() : int(path.stat().st_size * share)])
+
+    closing = [p for p in files if p.name.endswith(".done") or p.name.startswith("end_info")]
+    write(path for path in files if path not in large + closing)
+    write(large, share=0.5)
+    agent.start()
+    wait_for(lambda: any(p["offsets"] for p in agent.saved()), "offsets to be saved")
+    agent.process.kill()
+    write(large + closing)
+    agent.start()
+    wait_for(lambda: agent.process.metric("shipped_captures_total"), "the capture's end")
+
+    agent.pipeline.start("decode")
+    agent.pipeline.start("loss")
+    agent.pipeline.drain()
+    assert not alarms(agent.pipeline.records("findings"))
+    assert len(agent.pipeline.tail("tasks")) == len(emitted("tasks", source)) > 8000

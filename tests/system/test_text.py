@@ -1,0 +1,62 @@
+"""Logs as people hand them over read the same."""
+
+import random
+import subprocess
+
+import pytest
+from support.cli import TRACEWARDEN, assert_cuts_change_nothing, environment, findings, json_lines
+from synth import Fleet
+from synth.chatter import chatter
+from synth.codes import HipThread
+from synth.wrapped import add_to_chaos, cri, docker, each_line
+
+XID_79 = "NVRM: Xid (PCI:0000:4d:00): 79, pid=5120, name=trainer, GPU has fallen off the bus.\n"
+KEEPING_LINES = {
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16-be": lambda text: text.encode("utf-16-be"),
+    "latin-1": lambda text: b"caf\xe9 " + text.encode(),
+    "nuls": lambda text: bytes(5000) + text.encode(),
+    "no final newline": lambda text: text.encode()[:-1],
+    "pasted colours": lambda text: text.replace("\x1b", "←").encode(),
+    "quoted": lambda text: each_line(text, lambda s: "> " + s.replace(" ", "\xa0")).encode(),
+    "syslog": lambda text: each_line(text, "Mar  3 09:15:02 n1 train[7]: ".__add__).encode(),
+    "cri": lambda text: cri(text).encode(),
+    "docker": lambda text: docker(text).encode(),
+}
+SPLITTING_LINES = {
+    "cri parts": lambda text: cri(text, 13).encode(),
+    "docker parts": lambda text: docker(text, 13).encode(),
+}
+
+
+@pytest.mark.parametrize("form", KEEPING_LINES | SPLITTING_LINES)
+def test_a_log_reads_the_same_in_any_form(form):
+    thread = HipThread(pid=7)
+    noise = "".join(chatter(random.Random(1), 100))
+    log = (noise + thread.call("hipFree", "hipErrorInvalidValue")) * 3
+    [finding] = findings("-", stdin=(KEEPING_LINES | SPLITTING_LINES)[form](log))
+    assert (finding["details"]["api"], finding["count"]) == ("hipFree", 3)
+    if form in KEEPING_LINES:
+        assert finding["origin"]["line"] == log[: log.index("Returned hipE")].count("\n") + 1
+
+
+def test_cuts_and_restarts_change_nothing(tmp_path):
+    add_to_chaos(Fleet(tmp_path), random.Random(1), 0)
+    assert_cuts_change_nothing("findings", tmp_path, chunk_sizes=(33, 1000))
+
+
+def test_a_syslog_host_is_the_node_unless_one_is_named():
+    line = f"2026-03-03T10:15:02+01:00 n17 kernel: {XID_79}".encode()
+    [finding] = findings("-", stdin=line)
+    assert (finding["origin"]["node"], finding["time"]) == ("n17", "2026-03-03T09:15:02.000000Z")
+    assert findings("--node", "given", "-", stdin=line)[0]["origin"]["node"] == "given"
+
+
+def test_a_line_of_100_mb_is_reported_and_costs_little_memory():
+    limited = ["sh", "-c", 'ulimit -d 65536; exec "$0" run --json -', TRACEWARDEN]
+    text = b"first\n" + b"x" * 100_000_000 + b"\n" + XID_79.encode()
+    done = subprocess.run(limited, input=text, capture_output=True, env=environment())
+    found = {f["kind"]: f["origin"]["line"] for f in json_lines(done.stdout.decode())}
+    assert found == {"analysis.incomplete": 2, "device.hardware": 3}, done.stderr
