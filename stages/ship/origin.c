@@ -45,14 +45,13 @@ static bool match(struct tw_str pattern, struct tw_str path, struct tw_str_map *
 /* The first value given for a name stands. */
 static void offer(struct tw_origin *origin, struct tw_str name, struct tw_str value)
 {
-    struct tw_str *field = tw_str_is(name, "cluster")  ? &origin->cluster
-                           : tw_str_is(name, "node")   ? &origin->node
-                           : tw_str_is(name, "job")    ? &origin->job
-                           : tw_str_is(name, "device") ? &origin->device
-                                                       : NULL;
-    if (field) {
-        *field = field->len ? *field : value;
-        return;
+    static const char *const names[] = {"cluster", "node", "job", "device"};
+    struct tw_str *fields[] = {&origin->cluster, &origin->node, &origin->job, &origin->device};
+    for (size_t i = 0; i < TW_LEN(names); i++) {
+        if (tw_str_is(name, names[i])) {
+            *fields[i] = fields[i]->len ? *fields[i] : value;
+            return;
+        }
     }
     TW_VEC_EACH (label, &origin->labels)
         if (tw_str_eq(label->key, name))

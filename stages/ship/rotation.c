@@ -33,15 +33,16 @@ bool tw_is_rotation_of(struct tw_str path, struct tw_str original)
 {
     /* The kubelet compresses into a .tmp file. */
     static const char *const endings[] = {".gz", ".zst", ".xz", ".bz2", ".lz4", ".tmp"};
-    if (path.len <= original.len)
+    const char *extension = original.len ? memrchr(original.ptr, '.', original.len) : NULL;
+    size_t stem = extension ? (size_t)(extension - original.ptr) : original.len;
+    if (path.len <= original.len ||
+        !tw_str_eq(tw_str_take(path, stem), tw_str_take(original, stem)))
         return false;
     for (size_t i = 0; i < TW_LEN(endings); i++)
         path.len -= tw_str_ends(path, endings[i]) ? strlen(endings[i]) : 0;
     if (path.len <= original.len)
         return tw_str_eq(path, original);
-    const char *extension = memrchr(original.ptr, '.', original.len);
-    return has_serial_at(path, original, original.len) ||
-           (extension && has_serial_at(path, original, (size_t)(extension - original.ptr)));
+    return has_serial_at(path, original, original.len) || has_serial_at(path, original, stem);
 }
 
 /* The regular files in the directory of `path`, one a call; the result is to be freed. */

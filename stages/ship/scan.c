@@ -117,8 +117,8 @@ static bool has_news(const struct tw_watched *w, const struct tw_input *input)
 /* False if it has to wait for another scan. */
 static bool wake(struct tw_watch *watch, struct tw_watched *w, const struct tw_input *input)
 {
-    /* An empty file does not show yet what it will be. */
-    if (w->position.source == TW_SOURCE_GROWING && w->position.phase == TW_PHASE_RESTING &&
+    /* A file that was empty, or could not be opened, did not show what it is. */
+    if (!input->is_directory && w->position.phase == TW_PHASE_RESTING &&
         w->position.place.offset == 0)
         w->position.source = source_of(input);
     if (w->position.source == TW_SOURCE_GROWING && tw_watched_file_wake(watch, w, input))
@@ -170,6 +170,12 @@ static bool meet_root(struct tw_watch *watch, const char *path)
     return watch->must_save = true;
 }
 
+static bool is_growing_directory(const struct tw_watched *w, const struct tw_input *input)
+{
+    return w->shipment && w->position.source == TW_SOURCE_DIRECTORY &&
+           w->position.phase == TW_PHASE_OPEN && w->position.modified_at != input->modified_us;
+}
+
 /* Returns how many have to wait for want of room. */
 static size_t scan_root(struct tw_watch *watch, const char *path)
 {
@@ -185,8 +191,7 @@ static size_t scan_root(struct tw_watch *watch, const char *path)
     for (size_t i = 0; i < met.len; i++) {
         struct tw_watched *w = met.items[i];
         const struct tw_input *input = &inputs.items[i];
-        if (w && w->shipment && w->position.source == TW_SOURCE_DIRECTORY &&
-            w->position.phase == TW_PHASE_OPEN && w->position.modified_at != input->modified_us)
+        if (w && is_growing_directory(w, input))
             note_examined(watch, w, input);
         if (!w || w->shipment || !has_news(w, input))
             continue;
@@ -200,18 +205,19 @@ static size_t scan_root(struct tw_watch *watch, const char *path)
     return crowded_out;
 }
 
+/* For one that has no shipment after a scan. */
 static void review(struct tw_watch *watch, struct tw_watched *w)
 {
-    bool seen = w->seen_us == watch->scanned_us;
     if (w->position.phase == TW_PHASE_RESTING) {
         if (watch->scanned_us - w->seen_us > MEMORY_US)
             tw_watched_drop(watch, w);
-    } else if (w->position.phase == TW_PHASE_ENDING) {
-        tw_watched_abandon(watch, w);
-    } else if (!seen &&
-               !(w->position.source == TW_SOURCE_GROWING && tw_watched_file_recover(watch, w))) {
-        tw_watched_abandon(watch, w);
+        return;
     }
+    bool goes_on = w->position.phase == TW_PHASE_OPEN &&
+                   (w->seen_us == watch->scanned_us ||
+                    (w->position.source == TW_SOURCE_GROWING && tw_watched_file_recover(watch, w)));
+    if (!goes_on)
+        tw_watched_abandon(watch, w);
 }
 
 void tw_watch_scan(struct tw_watch *watch)
