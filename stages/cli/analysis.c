@@ -1,17 +1,19 @@
 #include "cli/analysis.h"
 
+#include <errno.h>
+
 #include "base/log.h"
 #include "base/units.h"
 #include "cli/hidden.h"
+#include "cli/page/page.h"
 #include "cli/stages.h"
-#include "cli/view/view.h"
 #include "core/local.h"
 #include "schemas/incident.h"
 #include "triage/triage.h"
 
 struct options {
     bool json, csv, folded, allow_empty, rehearse;
-    const char *emit;
+    const char *emit, *html;
     int fail_on; /* a severity, or one more for never */
     size_t memory_bytes;
 };
@@ -28,6 +30,7 @@ static const struct tw_option_set option_set = {
         {"csv", TW_OPT_FLAG, AT(csv), NULL, "print tasks as CSV, with the vendor's column names"},
         {"folded", TW_OPT_FLAG, AT(folded), NULL,
          "print profiles as folded stacks, for flame-graph tools"},
+        {"html", TW_OPT_TEXT, AT(html), NULL, "also write the report as one web page", "FILE"},
         {"fail-on", TW_OPT_CHOICE, AT(fail_on), "warning",
          "the least severity that makes the exit status 1", "SEVERITY",
          (const char *const[]){"info", "warning", "error", "critical", "never", NULL}},
@@ -46,6 +49,7 @@ struct open_view {
     const struct tw_view *view;
     unsigned topics;
     void *state;
+    FILE *out;
 };
 
 struct tw_analysis {
@@ -53,6 +57,7 @@ struct tw_analysis {
     struct tw_analysis_mode mode;
     struct tw_local *local;
     TW_VEC(struct open_view) views;
+    FILE *page;
     bool is_report;
     struct tw_latest findings, incidents;
     struct tw_hidden hidden;
@@ -68,10 +73,11 @@ void tw_analysis_declare(struct tw_settings *settings)
         tw_settings_add(settings, &(*stage)->options);
 }
 
-static void open_view(struct tw_analysis *analysis, const struct tw_view *view, unsigned topics)
+static void open_view(struct tw_analysis *analysis, const struct tw_view *view, unsigned topics,
+                      FILE *out)
 {
     TW_VEC_PUSH(&analysis->views,
-                (struct open_view){view, topics, view->open ? view->open() : NULL});
+                (struct open_view){view, topics, view->open ? view->open() : NULL, out});
 }
 
 static enum tw_status open_views(struct tw_analysis *analysis, struct tw_error *err)
@@ -90,7 +96,7 @@ static enum tw_status open_views(struct tw_analysis *analysis, struct tw_error *
     analysis->is_report = !options->emit && !options->json && !options->csv && !options->folded;
     if (analysis->is_report) {
         for (const struct tw_view *const *section = tw_report_sections; *section; section++)
-            open_view(analysis, *section, (*section)->topics);
+            open_view(analysis, *section, (*section)->topics, stdout);
         return TW_OK;
     }
 
@@ -103,7 +109,19 @@ static enum tw_status open_views(struct tw_analysis *analysis, struct tw_error *
     if (!view)
         return tw_fail(err, TW_FATAL, "%s cannot be printed with --%s", name,
                        options->csv ? "csv" : "folded");
-    open_view(analysis, view, TW_TOPIC_BIT(topic));
+    open_view(analysis, view, TW_TOPIC_BIT(topic), stdout);
+    return TW_OK;
+}
+
+/* The file is opened before the work, so that a wrong path costs none. */
+static enum tw_status open_page(struct tw_analysis *analysis, struct tw_error *err)
+{
+    const char *path = analysis->options->html;
+    if (!path)
+        return TW_OK;
+    if (!(analysis->page = fopen(path, "we")))
+        return tw_fail(err, TW_FATAL, "--html %s: %s", path, strerror(errno));
+    open_view(analysis, tw_page_view(), tw_page_view()->topics, analysis->page);
     return TW_OK;
 }
 
@@ -119,7 +137,7 @@ static void show(struct tw_analysis *analysis, enum tw_topic topic, const void *
 {
     TW_VEC_EACH (open, &analysis->views)
         if (open->topics & TW_TOPIC_BIT(topic))
-            open->view->add(open->state, topic, record, stdout);
+            open->view->add(open->state, topic, record, open->out);
 }
 
 void tw_analysis_observe(struct tw_analysis *analysis, enum tw_topic topic, const void *record)
@@ -160,7 +178,7 @@ struct tw_analysis *tw_analysis_start(const struct tw_settings *settings,
     struct tw_analysis *analysis = TW_NEW(struct tw_analysis);
     analysis->options = tw_settings_of(settings, &option_set);
     analysis->mode = mode;
-    if (open_views(analysis, err) != TW_OK)
+    if (open_views(analysis, err) != TW_OK || open_page(analysis, err) != TW_OK)
         goto fail;
 
     analysis->local = tw_local_new(&(struct tw_local_config){
@@ -266,10 +284,13 @@ int tw_analysis_finish(struct tw_analysis *analysis, struct tw_error *err)
     show_findings(analysis);
     TW_VEC_EACH (open, &analysis->views)
         if (open->view->finish)
-            open->view->finish(open->state, stdout);
+            open->view->finish(open->state, open->out);
     tw_hidden_print(&analysis->hidden, analysis->is_report ? stdout : NULL);
     if (analysis->is_report)
         print_totals(analysis);
+    if (analysis->page && (fflush(analysis->page) != 0 || ferror(analysis->page)))
+        return tw_fail(err, TW_EXIT_TROUBLE, "--html %s: %s", analysis->options->html,
+                       strerror(errno));
     return analysis->mode.is_silent ? TW_EXIT_CLEAN : exit_status(analysis, err);
 }
 
@@ -292,6 +313,8 @@ void tw_analysis_free(struct tw_analysis *analysis)
         if (open->view->close)
             open->view->close(open->state);
     TW_VEC_FREE(&analysis->views);
+    if (analysis->page)
+        fclose(analysis->page);
     tw_latest_free(&analysis->findings);
     tw_latest_free(&analysis->incidents);
     tw_hidden_free(&analysis->hidden);

@@ -3,18 +3,12 @@
 import random
 
 from synth import Fleet
+from synth.codes import nccl_timeout
 
 DEAD_GPU = "0000:4d:00"
 ILLEGAL_ACCESS = "RuntimeError: CUDA error: an illegal memory access was encountered\n"
 DEVICE_ASSERT = "RuntimeError: CUDA error: device-side assert triggered\n"
 FALLEN_OFF = f"[ 812.004411] NVRM: Xid (PCI:{DEAD_GPU}): 79, pid=5120, GPU has fallen off the bus.\n"
-
-
-def timeout_line(rank: int) -> str:
-    return (
-        f"[Rank {rank}] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=91, "
-        "OpType=ALLREDUCE, Timeout(ms)=600000) ran for 600012 milliseconds before timing out.\n"
-    )
 
 
 def buggy_job(fleet: Fleet, job: str, nodes: list[str], line: str = ILLEGAL_ACCESS) -> None:
@@ -33,7 +27,7 @@ def dead_gpu(fleet: Fleet, node: str, job: str, peers: list[str]) -> None:
     fleet.path(node, "kern.log").write_text(FALLEN_OFF)
     fleet.path(node, "stderr.log", job).write_text("step 90: loss 2.31\n")
     for rank, peer in enumerate(peers, 1):
-        fleet.path(peer, "stderr.log", job).write_text(timeout_line(rank))
+        fleet.path(peer, "stderr.log", job).write_text(nccl_timeout(rank))
 
 
 def add_to_chaos(fleet: Fleet, rng: random.Random, round: int) -> None:

@@ -251,13 +251,17 @@ Test(triage, only_a_boot_further_down_the_log_ends_a_fault)
     expect_in_any_order("node:n1:1");
 }
 
-Test(triage, the_latest_revision_counts)
+Test(triage, the_latest_revision_counts_even_if_an_earlier_one_follows_it)
 {
-    struct tw_finding first = finding("api.capacity", "n1", "a", "oom");
-    plan(first);
-    first.revision = 1;
-    plan(at_severity(first, TW_SEVERITY_INFO));
-    expect_in_any_order("");
+    struct tw_finding found = finding("api.capacity", "n1", "a", "oom");
+    send(found);
+    pass(TW_MINUTES(1));
+    found.revision = 1;
+    send(at_severity(found, TW_SEVERITY_INFO));
+    tell(*(const struct tw_evidence *)t.emitted[TW_TOPIC_EVIDENCE].items[0]);
+    pass(TW_MINUTES(1));
+    expect_open("");
+    tw_assert_str(last_sent()->resolution, "withdrawn");
 }
 
 Test(triage, a_silent_rank_on_the_dead_node_ties_the_job_to_it)
