@@ -1,0 +1,101 @@
+"""The HTML report, as headless Chromium draws it."""
+
+import html
+import json
+import re
+import subprocess
+
+from support.cli import tracewarden
+from synth import PATH_LABELS, Fleet, incidents, write_demo
+
+HOSTILE = "<img src=x onerror=document.title=1><!--<script>{{data}}&amp;'\""
+HELPERS = """
+const all = (selector) => [...document.querySelectorAll(selector)];
+const shown = (selector) => all(selector).map((element) => element.textContent);
+const unfold = async () => {
+  all("details").forEach((details) => (details.open = true));
+  await new Promise((done) => setTimeout(done, 50));
+};
+const type = (text) => {
+  all("input")[0].value = text;
+  all("input")[0].dispatchEvent(new Event("input", { bubbles: true }));
+};
+"""
+
+
+def browse(fleet, steps, fragment=""):
+    """Writes the fleet's page, runs `steps` in it as an async function, and gives their result."""
+    page = fleet.root.parent / "report.html"
+    tracewarden("run", *PATH_LABELS, "--html", page, fleet.root)
+    probe = (
+        f"<script>(async () => {{ {HELPERS} {steps} }})().catch(String).then((result) =>"
+        "document.body.replaceChildren(JSON.stringify(result)))</script></body>"
+    )
+    page.write_text(page.read_text().replace("</body>", probe))
+    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    browser = ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--no-proxy-server"]
+    browser += [*offline, f"--user-data-dir={page.parent / 'profile'}", "--virtual-time-budget=9000"]
+    done = subprocess.run(
+        [*browser, "--dump-dom", page.as_uri() + fragment], capture_output=True, timeout=200
+    )
+    result = json.loads(html.unescape(re.search("<body>(.*)</body>", done.stdout.decode(), re.S)[1]))
+    assert isinstance(result, dict), result
+    return result
+
+
+def test_the_demo_has_every_section_and_can_be_filtered(tmp_path):
+    seen = browse(
+        write_demo(tmp_path / "fleet"),
+        """
+        await unfold();
+        const seen = {
+          culprits: shown(".incident b"), blamed: shown(".cell.blamed"), nodes: shown(".cell").length,
+          frames: shown("#findings pre").join(), lost: shown("#timelines .bad").length,
+          marks: all("#timelines rect.lost").length, slow: shown("#links circle"),
+          ratios: shown("#operators th"), flames: shown(".flame button"),
+          loaded: performance.getEntriesByType("resource").length,
+        };
+        all(".cell").find((cell) => cell.textContent === "node-07").click();
+        seen.victim = [shown(".incident b"), location.hash];
+        all("#chosen-node")[0].click();
+        type("no such words");
+        return { ...seen, none: shown(".incident, .group") };
+        """,
+    )
+    assert seen["culprits"][0] == "Node node-05" and len(seen["culprits"]) == 5
+    assert (seen["blamed"], seen["nodes"]) == (["node-05", "node-15"], 16)
+    assert re.search(r"#0 \S+ +\S+:\d+", seen["frames"])
+    assert seen["lost"] == 1 and seen["marks"] > 0
+    assert [slow.split()[0] for slow in seen["slow"]] == ["node-15"]
+    assert "cube mac" in seen["ratios"] and len(seen["flames"]) > 3
+    assert seen["victim"] == [["Node node-05"], "#node=node-07"]
+    assert seen["none"] == [] and seen["loaded"] == 0
+
+
+def test_input_stays_text_among_2000_nodes(tmp_path):
+    fleet = Fleet(tmp_path / "fleet")
+    nodes = [f"n{n}" for n in range(1999)]
+    line = f"</script>{HOSTILE} {incidents.ILLEGAL_ACCESS}"
+    incidents.buggy_job(fleet, HOSTILE, nodes, line)
+    incidents.dead_gpu(fleet, HOSTILE, "stalled", [])
+    seen = browse(
+        fleet,
+        """
+        await unfold();
+        return {
+          title: document.title, foreign: all("img").length, scripts: all("script").length,
+          culprits: shown(".incident b"), excerpts: shown("pre"), cells: all(".cell").length,
+          elements: all("*").length, severity: all("select")[1].value,
+        };
+        """,
+        "#severity=error",
+    )
+    assert (seen["title"], seen["foreign"], seen["scripts"]) == ("Tracewarden report", 0, 3)
+    assert seen["culprits"] == [f"Node {HOSTILE}", f"Job {HOSTILE}"]
+    assert line.strip() in seen["excerpts"] and seen["severity"] == "error"
+    assert seen["cells"] == 2000 and seen["elements"] < 3000
+
+
+def test_a_page_that_cannot_be_written_is_an_error(tmp_path):
+    done = tracewarden("run", "--html", tmp_path / "no" / "report.html", "-")
+    assert done.returncode == 2 and "report.html: No such file" in done.stderr
