@@ -160,7 +160,7 @@ def test_an_archive_of_days_resolves_incidents_in_its_own_time(tmp_path):
         origin = {"cluster": "c", "node": "n1", "job": job, "capture": job}
         data = incidents.ILLEGAL_ACCESS.encode()
         yield {"header": {"origin": origin, "observed_at": when}, "bytes": data, "last": True}
-        yield {"header": {"origin": origin, "observed_at": when, "mark": "end"}}
+        yield {"header": {"origin": origin, "observed_at": when, "mark": "end"}, "bytes": b""}
 
     path = as_archive(tmp_path / "days.avro", [*chunk(1, "a"), *chunk(5, "b")])
     found = [(i["jobs"], i["opened_at"][:10], i["resolution"]) for i in emitted("incidents", path)]
