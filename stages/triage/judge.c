@@ -274,16 +274,19 @@ static bool takes_part(struct court *court, const struct tw_fact *fact)
     return fact->role < TW_ROLE_BOOT && is_open(fact);
 }
 
-static void assign(struct court *court, struct tw_fact *fact, struct tw_buf *subject,
-                   struct tw_map *problems)
+struct tw_str tw_subject_of(enum tw_scope scope, struct tw_str name, struct tw_arena *arena)
 {
     /* Stored in checkpoints. */
     static const char *const scope_names[] = {"hardware/", "link/",     "node/",      "job/",
                                               "fault/",    "job-data/", "node-data/", "transport/"};
+    return tw_arena_printf(arena, "%s%.*s", scope_names[scope], TW_STR_ARG(name));
+}
+
+static void assign(struct court *court, struct tw_fact *fact, struct tw_map *problems)
+{
     struct verdict verdict = judge_fact(court, fact);
-    tw_buf_set(subject, tw_str_of(scope_names[verdict.scope]));
-    tw_buf_add(subject, verdict.name);
-    struct tw_map_entry *entry = tw_map_put(problems, tw_buf_str(subject));
+    struct tw_map_entry *entry =
+        tw_map_put(problems, tw_subject_of(verdict.scope, verdict.name, &court->arena));
     struct tw_problem *problem = entry->value;
     if (!problem) {
         entry->value = problem = TW_NEW(struct tw_problem);
@@ -335,7 +338,6 @@ void tw_judge(const struct tw_facts *facts, const struct tw_triage_policy *polic
               struct tw_map *problems)
 {
     struct court court = {.policy = policy};
-    struct tw_buf subject = {0};
     TW_MAP_EACH (entry, &facts->by_id)
         note_fact(&court, entry->value);
     TW_MAP_EACH (entry, &facts->by_id)
@@ -343,10 +345,9 @@ void tw_judge(const struct tw_facts *facts, const struct tw_triage_policy *polic
     count_lone_jobs(&court);
     TW_MAP_EACH (entry, &facts->by_id)
         if (takes_part(&court, entry->value))
-            assign(&court, entry->value, &subject, problems);
+            assign(&court, entry->value, problems);
     put_in_order(problems);
 
-    tw_buf_free(&subject);
     tw_map_free(&court.nodes, NULL);
     tw_map_free(&court.jobs, NULL);
     tw_intmap_free(&court.spreads);

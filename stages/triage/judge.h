@@ -26,6 +26,8 @@ struct tw_problem {
     TW_VEC(struct tw_fact *) facts; /* causes first, then the most severe; never empty */
 };
 
+struct tw_str tw_subject_of(enum tw_scope scope, struct tw_str name, struct tw_arena *arena);
+
 /* Fills an empty map with problems by subject, in order of that. They borrow from the facts. */
 void tw_judge(const struct tw_facts *facts, const struct tw_triage_policy *policy,
               struct tw_map *problems);

@@ -8,12 +8,15 @@
 #include "core/metrics.h"
 #include "triage/docket.h"
 
-/* Judging costs as much for one new fact as for a thousand, so it waits for this much stream time.
- * In `run`, where all input has one time, it happens once. */
+/* Judging costs as much for one new fact as for a thousand, so it waits for this much stream time,
+ * and longer the more facts there are. In `run`, where all input has one time, it happens once. */
 #define JUDGE_NEWS_AFTER_US TW_SECONDS(5)
 #define JUDGE_ANYWAY_AFTER_US TW_MINUTES(1)
-/* On Kafka the stream's time may stand still after the last finding, so the wall clock steps in. */
+#define WAIT_PER_FACT_US TW_MILLIS(5)
+/* On Kafka the stream's time may stand still after the last finding, so the wall clock steps in.
+ * That costs a checkpoint, so a large state waits longer. */
 #define REVISIT_EVERY_US TW_SECONDS(1)
+#define CHECKPOINT_BYTES_PER_US 4
 /* The rest of a key's memory is for its incidents, which repeat their leading findings. */
 #define FACTS_IN_STATE 4
 #define LONGEST_CLUSTER_BYTES 255
@@ -173,12 +176,25 @@ static void report_dropped(const struct cluster *cluster, uint64_t count, struct
     tw_finding_emit(ctx, &finding);
 }
 
+/* A healthy cluster is full of placements and of revisions of noise, which can wait for a tick. */
+static bool is_urgent(const struct cluster *cluster, const struct tw_finding_summary *finding,
+                      struct tw_arena *scratch)
+{
+    enum tw_role role = tw_role_of(finding);
+    if (role == TW_ROLE_PLACEMENT)
+        return tw_map_find(&cluster->docket.by_subject,
+                           tw_subject_of(TW_SCOPE_HARDWARE, finding->node, scratch));
+    const struct tw_fact *replaced = tw_map_get(&cluster->facts.by_id, finding->id);
+    return role != TW_ROLE_NONE || (replaced && replaced->role != TW_ROLE_NONE);
+}
+
 static void add_fact(struct cluster *cluster, const struct tw_finding_summary *finding,
                      struct tw_context *ctx)
 {
+    bool urgent = is_urgent(cluster, finding, ctx->scratch);
     /* A finding from a stage that lags ages from now, not from when its input was received. */
-    cluster->unjudged |=
-        tw_facts_add(&cluster->facts, finding, TW_MAX(ctx->now_us, cluster->ticked_at));
+    if (tw_facts_add(&cluster->facts, finding, TW_MAX(ctx->now_us, cluster->ticked_at)))
+        cluster->unjudged |= urgent;
 
     size_t limit_bytes = ctx->state_limit_bytes / FACTS_IN_STATE;
     if (tw_facts_held_bytes(&cluster->facts) <= limit_bytes)
@@ -213,7 +229,8 @@ static enum tw_status cluster_process(void *state, const void *message, struct t
         cluster->judged_at = ctx->now_us;
 
     /* Before the message is added, so that it cannot prolong an incident that has gone quiet. */
-    int64_t waited_us = ctx->now_us - cluster->judged_at;
+    int64_t waited_us =
+        ctx->now_us - cluster->judged_at - (int64_t)cluster->facts.by_id.len * WAIT_PER_FACT_US;
     if (evidence->has_dismissal ||
         waited_us >= (cluster->unjudged ? JUDGE_NEWS_AFTER_US : JUDGE_ANYWAY_AFTER_US))
         judge(cluster, ctx);
@@ -236,6 +253,8 @@ static void cluster_revisit(void *state, struct tw_context *ctx)
     ctx->now_us = tw_time_clamped(ctx->now_us);
     if (cluster->unjudged)
         judge(cluster, ctx);
+    cluster->triage->next_revisit_us +=
+        (int64_t)(tw_facts_held_bytes(&cluster->facts) / CHECKPOINT_BYTES_PER_US);
 }
 
 static void cluster_settle(void *state, enum tw_ending why, struct tw_context *ctx)
