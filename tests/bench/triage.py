@@ -7,11 +7,11 @@ import random
 from datetime import UTC, datetime, timedelta
 
 import fastavro
-
-from bench import Target, compare
 from support.cli import TRACEWARDEN
 from support.kafka import schema
 from synth.incidents import ILLEGAL_ACCESS
+
+from bench import Target, compare
 
 FINDINGS = 50_000
 NODES = 2000
@@ -21,7 +21,11 @@ JOB_NODES = 50
 def history(rng):
     start = datetime(2026, 3, 3, tzinfo=UTC)
     for n in range(FINDINGS):
-        origin = {"node": f"n{rng.randrange(NODES)}", "job": f"j{n // JOB_NODES}", "capture": str(n)}
+        origin = {
+            "node": f"n{rng.randrange(NODES)}",
+            "job": f"j{n // JOB_NODES}",
+            "capture": str(n),
+        }
         header = {"origin": origin, "observed_at": start + timedelta(days=n / FINDINGS)}
         yield {"header": header, "bytes": ILLEGAL_ACCESS.encode(), "last": True}
         yield {"header": header | {"mark": "end"}, "bytes": b""}

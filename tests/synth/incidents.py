@@ -8,7 +8,9 @@ from synth.codes import nccl_timeout
 DEAD_GPU = "0000:4d:00"
 ILLEGAL_ACCESS = "RuntimeError: CUDA error: an illegal memory access was encountered\n"
 DEVICE_ASSERT = "RuntimeError: CUDA error: device-side assert triggered\n"
-FALLEN_OFF = f"[ 812.004411] NVRM: Xid (PCI:{DEAD_GPU}): 79, pid=5120, GPU has fallen off the bus.\n"
+FALLEN_OFF = (
+    f"[ 812.004411] NVRM: Xid (PCI:{DEAD_GPU}): 79, pid=5120, GPU has fallen off the bus.\n"
+)
 
 
 def buggy_job(fleet: Fleet, job: str, nodes: list[str], line: str = ILLEGAL_ACCESS) -> None:

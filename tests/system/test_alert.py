@@ -8,7 +8,6 @@ import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
-
 from support.alerting import Alertmanager, Receiver, finding
 from support.cli import ROOT, tracewarden
 from support.kafka import last_revisions, schema

@@ -6,7 +6,6 @@ from datetime import UTC, datetime, timedelta
 import fastavro
 import pytest
 from confluent_kafka import Producer, TopicPartition
-
 from support.alerting import Receiver
 from support.cli import alarms, comparable, emitted, findings, json_lines, tracewarden
 from support.kafka import ANALYSIS_STAGES, Pipeline, framed, last_revisions, schema
@@ -175,7 +174,9 @@ def test_empty_ranges_and_one_that_ends_on_a_marker_finish(pipeline):
         chunk = {"header": {"origin": {"capture": capture, "file": capture, "node": "n1"}}}
         chunk["bytes"] = incidents.FALLEN_OFF.encode()
         producer.begin_transaction()
-        producer.produce(f"{pipeline.prefix}raw", framed(schema("raw"), chunk), capture, partition=0)
+        producer.produce(
+            f"{pipeline.prefix}raw", framed(schema("raw"), chunk), capture, partition=0
+        )
         producer.flush(60)
         finish(60)
 
@@ -185,6 +186,8 @@ def test_empty_ranges_and_one_that_ends_on_a_marker_finish(pipeline):
     tomorrow = (datetime.now(UTC) + timedelta(days=1)).isoformat()
     assert "holds no input" in pipeline.must("replay", "--from", tomorrow).stderr
 
-    [deletion] = pipeline.admin.delete_records([TopicPartition(f"{pipeline.prefix}raw", 0, 1)]).values()
+    [deletion] = pipeline.admin.delete_records(
+        [TopicPartition(f"{pipeline.prefix}raw", 0, 1)]
+    ).values()
     deletion.result()
     assert "retention has deleted" in pipeline.must("replay", "--from", "-1h").stderr

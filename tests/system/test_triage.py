@@ -3,7 +3,6 @@
 import random
 
 import pytest
-
 from support.cli import emitted, findings, tracewarden
 from support.kafka import ANALYSIS_STAGES, last_revisions
 from support.process import wait_for
@@ -45,7 +44,8 @@ def test_run_and_kafka_name_exactly_the_demos_culprits(pipeline, tmp_path):
     pipeline.ship(*PATH_LABELS, demo.root)
     pipeline.drain()
     wait_for(
-        lambda: verdicts(last_revisions(pipeline.tail("incidents"))) == DEMO_CULPRITS, "the culprits"
+        lambda: verdicts(last_revisions(pipeline.tail("incidents"))) == DEMO_CULPRITS,
+        "the culprits",
     )
 
 
