@@ -34,17 +34,13 @@ def browse(fleet, steps, fragment=""):
     page.write_text(page.read_text().replace("</body>", probe))
     offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
     browser = ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--no-proxy-server"]
-    browser += [
-        *offline,
-        f"--user-data-dir={page.parent / 'profile'}",
-        "--virtual-time-budget=9000",
-    ]
+    browser += [*offline, f"--user-data-dir={page.parent / 'profile'}"]
+    browser += ["--virtual-time-budget=9000"]
     done = subprocess.run(
         [*browser, "--dump-dom", page.as_uri() + fragment], capture_output=True, timeout=200
     )
-    result = json.loads(
-        html.unescape(re.search("<body>(.*)</body>", done.stdout.decode(), re.S)[1])
-    )
+    body = re.search("<body>(.*)</body>", done.stdout.decode(), re.S)[1]
+    result = json.loads(html.unescape(body))
     assert isinstance(result, dict), result
     return result
 
