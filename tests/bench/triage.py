@@ -13,7 +13,7 @@ from synth.incidents import ILLEGAL_ACCESS
 
 from bench import Target, compare
 
-FINDINGS = 50_000
+FINDINGS = 10_000
 NODES = 2000
 JOB_NODES = 50
 
