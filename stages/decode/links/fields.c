@@ -99,6 +99,22 @@ bool tw_link_eat_row(struct tw_link_reader *r, struct tw_str *text, int32_t *row
     return false;
 }
 
+void tw_link_json_heading(struct tw_link_reader *r, const char *key)
+{
+    struct tw_str text = r->line->text;
+    bool brace_first = tw_str_find(text, "{") < tw_str_find(text, key);
+    tw_link_heading(r, brace_first ? "{" : key, &text);
+}
+
+bool tw_link_is_json(struct tw_str text)
+{
+    if (tw_eat(&text, "[")) { /* as a log's level does */
+        text = tw_str_trim(text);
+        return !text.len || tw_link_is_json(tw_str_take(text, 1));
+    }
+    return text.len && strchr("\"{}],", *text.ptr);
+}
+
 void tw_link_start_json(struct tw_link_reader *r)
 {
     tw_buf_set(&r->json, TW_STR("{"));

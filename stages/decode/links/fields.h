@@ -27,6 +27,12 @@ bool tw_link_read_columns(struct tw_link_reader *r, struct tw_str text);
  * that is damaged is reported. */
 bool tw_link_eat_row(struct tw_link_reader *r, struct tw_str *text, int32_t *row);
 
+/* Like tw_link_heading(), for the first key of a JSON document. */
+void tw_link_json_heading(struct tw_link_reader *r, const char *key);
+
+/* False for a program's message in the middle of a document. */
+bool tw_link_is_json(struct tw_str text);
+
 /* Gathers a JSON object that spans lines into `r->json`. Start it after its opening brace, then
  * give it text until it returns true; `*text` is left at what follows the object. */
 void tw_link_start_json(struct tw_link_reader *r);

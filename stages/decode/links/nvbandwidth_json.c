@@ -4,28 +4,32 @@
 
 #define KEY "\"nvbandwidth\""
 
-/* Each is "0: NAME (ADDRESS)", and in later releases has ": (HOST)" after it. With several hosts,
- * the matrices count through the whole list. */
+/* "0: NAME (ADDRESS)", which in later releases has ": (HOST)" after it. */
+static struct tw_str split_device(const json_t *item, struct tw_str *host)
+{
+    struct tw_str text = tw_link_json_text(item);
+    struct tw_str rest = {0};
+    tw_str_cut(text, ": (", &text, &rest);
+    *host = tw_eat_field(&rest, ')');
+    return text;
+}
+
+/* With several hosts, the matrices count through the whole list. */
 static void read_devices(struct tw_link_reader *r, const json_t *list)
 {
-    struct tw_str first_host = {0};
-    bool several_hosts = false;
-    for (int pass = 0; pass < 2; pass++) {
-        size_t i;
-        const json_t *item;
-        json_array_foreach (list, i, item) {
-            struct tw_str text = tw_link_json_text(item);
-            struct tw_str host = {0};
-            if (tw_str_cut(text, ": (", &text, &host))
-                host = tw_eat_field(&host, ')');
-            first_host = i ? first_host : host;
-            several_hosts |= !tw_str_eq(host, first_host);
-            if (pass == 1)
-                tw_nvbandwidth_read_device(r, text, several_hosts ? (int32_t)i : -1,
-                                           several_hosts ? host : TW_STR(""));
-        }
-    }
+    struct tw_str first_host, host;
+    split_device(json_array_get(list, 0), &first_host);
+    split_device(json_array_get(list, json_array_size(list) - 1), &host);
+    bool several_hosts = !tw_str_eq(host, first_host);
     r->now.host = tw_link_keep(r, first_host);
+
+    size_t i;
+    const json_t *item;
+    json_array_foreach (list, i, item) {
+        struct tw_str text = split_device(item, &host);
+        tw_nvbandwidth_read_device(r, text, several_hosts ? (int32_t)i : -1,
+                                   several_hosts ? host : TW_STR(""));
+    }
 }
 
 /* A two-way test between devices has its three matrices in one array. */
@@ -125,9 +129,7 @@ static bool starts_document(struct tw_link_reader *r, struct tw_str *text)
         (tw_str_trim(after).len && !tw_link_eat(&after, "{")))
         return false;
     interrupt(r);
-    tw_link_heading(r, KEY, &after);
-    if (tw_str_ends(tw_str_trim(before), "{") && r->now.prefix_words)
-        r->now.prefix_words -= tw_is_space(before.ptr[before.len - 1]);
+    tw_link_json_heading(r, KEY);
     tw_link_start_json(r);
     *text = tw_str_skip(*text, before.len);
     return true;
@@ -138,8 +140,8 @@ static bool read_line(struct tw_link_reader *r, struct tw_str text)
     struct tw_str whole = r->line->text;
     if (starts_document(r, &whole))
         text = whole;
-    if (!r->now.json_depth || !text.len || !strchr("\"{}[],", *text.ptr))
-        return false; /* also for a message to stderr in the middle of the document */
+    if (!r->now.json_depth || !tw_link_is_json(text))
+        return false;
     if (tw_link_gather_json(r, &text)) {
         if (!parse(r))
             salvage(r);

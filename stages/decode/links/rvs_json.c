@@ -4,6 +4,7 @@
 #include "decode/links/fields.h"
 #include "decode/links/rvs.h"
 
+#define FLAT_KEY "\"loglevel\""
 #define MOST_UNDECIDED 4096
 
 /* The table's test is the action, and its direction tells the module. */
@@ -126,12 +127,10 @@ static bool eat_module(struct tw_link_reader *r, struct tw_str *s)
     static const char *const keys[] = {"\"pebb\"", "\"pbqt\"", "\"pqt\""};
     for (size_t i = 0; i < TW_LEN(keys); i++) {
         struct tw_str rest = *s;
-        if (tw_eat_past(&rest, keys[i]) && tw_link_eat(&rest, ":") && tw_link_eat(&rest, "{") &&
-            tw_link_heading(r, keys[i], &(struct tw_str){0})) {
-            tw_link_start_table(r, TW_TABLE_PART_CAPTION, TW_STR(""));
+        if (tw_eat_past(&rest, keys[i]) && tw_link_eat(&rest, ":") && tw_link_eat(&rest, "{")) {
+            tw_link_json_heading(r, keys[i]);
+            tw_link_start_table(r, TW_TABLE_PART_ACTION, TW_STR(""));
             r->now.table.direction = i ? TW_LINK_DIRECTION_P2P : TW_LINK_DIRECTION_UNKNOWN;
-            if (!tw_str_starts(tw_str_trim(r->line->text), keys[i]))
-                r->now.prefix_words = 0; /* whatever stands between records is skipped anyway */
             *s = rest;
             return true;
         }
@@ -143,16 +142,16 @@ static bool eat_module(struct tw_link_reader *r, struct tw_str *s)
 static void eat_structure(struct tw_link_reader *r, struct tw_str *s)
 {
     struct tw_link_table *table = &r->now.table;
-    bool in_list = table->expects == TW_TABLE_PART_SIZES;
+    bool in_list = table->expects == TW_TABLE_PART_RECORDS;
     if (tw_eat(s, "\"")) {
         table->test = tw_link_keep(r, tw_eat_field(s, '"'));
         if (tw_link_eat(s, ":") && tw_link_eat(s, "["))
-            table->expects = TW_TABLE_PART_SIZES;
+            table->expects = TW_TABLE_PART_RECORDS;
     } else if (in_list && tw_eat(s, "{")) {
         tw_link_start_json(r);
     } else if (in_list && tw_eat(s, "]")) {
         end_action(r, true);
-        table->expects = TW_TABLE_PART_CAPTION;
+        table->expects = TW_TABLE_PART_ACTION;
     } else if (!in_list && tw_eat(s, "}")) {
         table->expects = TW_TABLE_PART_NONE;
     } else {
@@ -166,24 +165,35 @@ static void interrupt(struct tw_link_reader *r)
     end_action(r, false);
 }
 
+static bool eat_flat_start(struct tw_link_reader *r, struct tw_str *s)
+{
+    size_t at = tw_str_find(*s, FLAT_KEY);
+    if (at == TW_NOT_FOUND)
+        return false;
+    *s = tw_str_skip(*s, at);
+    tw_link_json_heading(r, FLAT_KEY);
+    tw_link_start_json(r);
+    return true;
+}
+
 static bool read_line(struct tw_link_reader *r, struct tw_str s)
 {
-    bool understood = tw_str_contains(s, "\"");
+    if (!r->now.json_depth && !in_module(r))
+        s = r->line->text;
+    else if (!tw_link_is_json(s))
+        return false;
     while (s.len) {
         if (r->now.json_depth) {
             if (tw_link_gather_json(r, &s))
                 parse_record(r);
         } else if (in_module(r)) {
             eat_structure(r, &s);
-        } else if (tw_str_contains(s, "\"loglevel\"")) {
-            s = tw_str_skip(s, tw_str_find(s, "\"loglevel\""));
-            tw_link_start_json(r);
-        } else if (!eat_module(r, &s)) {
+        } else if (!eat_flat_start(r, &s) && !eat_module(r, &s)) {
             return false;
         }
     }
-    return understood;
+    return true;
 }
 
 TW_LINK_RECOGNISER(rvs_json, "rvs", read_line, interrupt, "\"pebb\"", "\"pbqt\"", "\"pqt\"",
-                   "\"loglevel\" :");
+                   FLAT_KEY " :");
