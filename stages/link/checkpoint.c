@@ -112,11 +112,10 @@ static void load_node(struct tw_fleet *fleet, const struct tw_cohort_name_list *
             use_run(node, saved, c->run);
     }
     TW_VEC_EACH (link, &saved->series) {
-        struct tw_series *series = TW_VEC_ADD(&node->series);
-        series->cohort = tw_fleet_cohort(fleet, &cohorts->items[link->cohort]);
-        series->now = *link;
-        series->now.samples = (struct tw_link_sample_list){0};
-        series->now.history = (struct tw_float_list){0};
+        struct tw_cohort *cohort = tw_fleet_cohort(fleet, &cohorts->items[link->cohort]);
+        struct tw_series *series = tw_node_add_series(node, cohort, link->end, link->far_end);
+        series->now.seen = link->seen;
+        series->now.streak = link->streak;
         TW_VEC_EACH (sample, &link->samples) {
             TW_VEC_PUSH(&series->now.samples, *sample);
             use_run(node, saved, sample->run);

@@ -90,9 +90,7 @@ struct tw_series *tw_fleet_series(struct tw_fleet *fleet, struct tw_node *node,
             return series;
     if (!may_add || end < 0 || far_end < 0)
         return NULL;
-    struct tw_series *added = TW_VEC_ADD(&node->series);
-    *added = (struct tw_series){.now = {.end = end, .far_end = far_end}, .cohort = cohort};
-    return added;
+    return tw_node_add_series(node, cohort, end, far_end);
 }
 
 /* Applies tw_ranks_add or tw_ranks_remove to each of the places that a series has in its cohort. */

@@ -155,7 +155,7 @@ static void take_rates(struct intake *in)
     struct tw_fleet *fleet = in->fleet;
     const struct tw_origin *origin = &in->batch->header.origin;
     const struct tw_link_measurement *first = in->batch->measurements.items;
-    /* The links that are known go on growing, until each has its history. */
+    /* The rest is for the runs that the known links have yet to report. */
     bool has_room = tw_fleet_held_bytes(fleet) < in->ctx->state_limit_bytes / 2;
     if (!has_room && !tw_map_find(&fleet->nodes, origin->node)) {
         report_no_room(in);

@@ -3,6 +3,9 @@
 #include <assert.h>
 
 #define MOST_ENDS 1024
+#define FULL_SERIES_BYTES                                                        \
+    (sizeof(struct tw_series) + TW_LINK_WINDOW * sizeof(struct tw_link_sample) + \
+     TW_LINK_HISTORY * sizeof(float) + (TW_LINK_WINDOW + 2) * sizeof(struct tw_rank_node))
 
 struct tw_run tw_run_new(const struct tw_origin *origin, int64_t time_us, bool dated)
 {
@@ -114,20 +117,25 @@ bool tw_case_covers(const struct tw_link_case *c, const struct tw_series *series
            (c->far_end == link->end || c->far_end == link->far_end);
 }
 
+struct tw_series *tw_node_add_series(struct tw_node *node, struct tw_cohort *cohort, int32_t end,
+                                     int32_t far_end)
+{
+    struct tw_series *added = TW_VEC_ADD(&node->series);
+    *added = (struct tw_series){.now = {.end = end, .far_end = far_end}, .cohort = cohort};
+    TW_VEC_RESERVE(&added->now.samples, TW_LINK_WINDOW);
+    TW_VEC_RESERVE(&added->now.history, TW_LINK_HISTORY);
+    return added;
+}
+
+/* It counts lengths, not capacities, so that a restart does not move the limit. */
 size_t tw_node_held_bytes(const struct tw_node *node)
 {
-    size_t bytes = sizeof *node + node->runs.cap * sizeof(struct tw_run) +
-                   node->ends.cap * sizeof(struct tw_link_end) +
-                   node->series.cap * sizeof(struct tw_series) +
-                   node->cases.cap * sizeof(struct tw_link_case);
+    size_t bytes = sizeof *node + node->series.len * FULL_SERIES_BYTES +
+                   node->cases.len * sizeof(struct tw_link_case);
     TW_VEC_EACH (run, &node->runs)
-        bytes += 2 * run->origin.len;
+        bytes += sizeof *run + 2 * run->origin.len;
     TW_VEC_EACH (end, &node->ends)
-        bytes += end->name.len + end->tool.len;
-    TW_VEC_EACH (series, &node->series)
-        bytes += series->now.samples.cap * sizeof(struct tw_link_sample) +
-                 series->now.history.cap * sizeof(float) +
-                 (series->now.samples.len + 2) * sizeof(struct tw_rank_node);
+        bytes += sizeof *end + end->name.len + end->tool.len;
     return bytes;
 }
 

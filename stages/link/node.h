@@ -19,6 +19,9 @@ int32_t tw_node_end(struct tw_node *node, struct tw_str name, struct tw_str tool
                     bool may_add);
 void tw_node_add_end(struct tw_node *node, struct tw_link_end end);
 
+struct tw_series *tw_node_add_series(struct tw_node *node, struct tw_cohort *cohort, int32_t end,
+                                     int32_t far_end);
+
 /* The series' sample of that run, or NULL. */
 struct tw_link_sample *tw_series_sample(const struct tw_series *series, int32_t run);
 
