@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "decode/codes/patterns.h"
 #include "decode/format.h"
+#include "decode/links/batch.h"
 #include "schemas/evidence.h"
 
 #define FILE_ENDED UINT64_MAX
@@ -266,8 +267,10 @@ static void take_heartbeat(struct capture *c, const struct tw_raw *raw)
     for (enum tw_topic topic = TW_TOPIC_RAW + 1; topic < TW_TOPIC_COUNT; topic++)
         if (tw_topics[topic].role == TW_CAPTURE_EVENTS)
             tw_emit_mark(c->d.ctx, topic, &header);
-    if (announcement_is_due(c, TICK_EVERY_US))
+    if (announcement_is_due(c, TICK_EVERY_US)) {
         send_ticks(c->d.ctx, &header.origin);
+        tw_links_tick(&c->d);
+    }
 }
 
 /* With `cut` the capture goes on, so what is incomplete is not truncated. */
