@@ -1,0 +1,154 @@
+"""Bandwidth tests as they turn up in logs: wrapped, mixed with other output, or cut short."""
+
+import json
+
+import pytest
+from support.cli import assert_cuts_change_nothing, emitted, findings
+from synth.links import H2D, nvbandwidth, probe, rvs_pebb
+
+NVBANDWIDTH_JSON = {
+    "nvbandwidth": {
+        "GPU Device list": [f"{n}: H100 (00000000:0{n}:00): (far)" for n in range(2)],
+        "testcases": [
+            {"bandwidth_matrix": [["55.5", "54"]], "name": H2D, "status": "Passed"},
+            {"bandwidth_matrix": [["600.1", "601.2"]], "name": "host_device_latency_sm"},
+            {
+                "bandwidth_matrix": [
+                    *(["N/A", "1.5"], ["2.5", "N/A"]),
+                    *(["N/A", "3.5"], ["4.5", "N/A"]),
+                    *(["N/A", "5"], ["7", "N/A"]),
+                ],
+                "name": "device_to_device_bidirectional_memcpy_write_ce",
+            },
+        ],
+    }
+}
+RVS_RECORD = {"srccpu": "0", "dstgpu": "9", "throughput": "57.600 GBps", "pass": "true"}
+RVS_FLAT = {"loglevel": 1, "action": "a", "module": "pebb", "src": "1", "dst": "9"}
+ROCM = """\
+  RocmBandwidthTest Version: 2.6.0
+  Device: 0,  EPYC
+  Device: 1,  MI210,  GPU-1f,  c3:0.0
+  Unidirectional copy peak bandwidth GB/s
+
+  D/D       0           1
+
+  0         N/A         26.100
+
+  1         27.200      900.500
+"""
+CUDA = """\
+[CUDA Bandwidth Test] - Starting...
+ Device 2: Tesla T4
+ Host to Device Bandwidth, 1 Device(s)
+ PAGEABLE Memory Transfers
+   Transfer Size (Bytes)\tBandwidth(MB/s)
+   33554432\t\t\t1000.0
+Result = PASS
+"""
+ASCEND = """\
+Device to Host Test
+Device 3: Ascend 910B.
+  ID   Size(Bytes)   Execute Times   Bandwidth(GB/s)   Elapsed Time(us)
+  3    33554432      100             26.200000         1280.70
+"""
+# Each with its rates in GB/s.
+OUTPUTS = {
+    "nvbandwidth": (nvbandwidth("far", "H100", {H2D: [[55.5, 54.25]]}), [55.5, 54.25]),
+    "nvbandwidth-json": (
+        json.dumps(NVBANDWIDTH_JSON, indent=2),
+        [55.5, 54, 1.5, 2.5, 3.5, 4.5, 5, 7],
+    ),
+    "nvbandwidth-json-line": (json.dumps(NVBANDWIDTH_JSON), [55.5, 54, 1.5, 2.5, 3.5, 4.5, 5, 7]),
+    "rvs": (rvs_pebb([[57.5]]), [56.5, 57.5]),
+    "rvs-json": (json.dumps({"version": "1.0", "pebb": {"a": [RVS_RECORD]}}, indent=1), [57.6]),
+    "rvs-json-line": (json.dumps({"pebb": {"a": [RVS_RECORD], "b": [RVS_RECORD]}}), [57.6] * 2),
+    "rvs-flat": (
+        json.dumps([RVS_FLAT | {"bandwidth (GBps)": "12.5"}], indent=1, separators=(",", " : ")),
+        [12.5],
+    ),
+    "rocm-bandwidth-test": (ROCM, [26.1, 27.2, 900.5]),
+    "bandwidthTest": (CUDA, [1.048576]),
+    "ascend-dmi": (ASCEND, [26.2]),
+    "probe": (probe("far", "H100", 0, [55.5]), [55.5]),
+}
+WRAPPINGS = {
+    "plain": "{}\n",
+    "windows": "{}\r\n",
+    "rank": " 3: {}\n",
+    "logger": "2026-03-03 09:15:02,120 INFO {}\n",
+    "container": "2026-03-03T09:15:02.120044Z stdout F {}\n",
+    "mixed": "{}\nstep 12 loss=0.25\n",
+}
+
+
+def rates(*args, text):
+    events = emitted("links", *args, "-", stdin=text.encode())
+    return [e["bytes_per_second"] / 1e9 for e in events if e["event"] == "measurement"]
+
+
+@pytest.mark.parametrize("wrapping", WRAPPINGS)
+@pytest.mark.parametrize("tool", OUTPUTS)
+def test_rates_are_read_however_the_lines_are_wrapped(tool, wrapping):
+    text, expected = OUTPUTS[tool]
+    wrapped = "".join(map(WRAPPINGS[wrapping].format, text.splitlines()))
+    assert rates(text=wrapped) == pytest.approx(expected)
+
+
+def test_all_tools_in_one_log(tmp_path):
+    text = "\n".join(text for text, _ in OUTPUTS.values())
+    assert sorted(rates(text=text)) == pytest.approx(
+        sorted(rate for _, expected in OUTPUTS.values() for rate in expected)
+    )
+    (tmp_path / "all.log").write_text(text)
+    assert_cuts_change_nothing("links", tmp_path / "all.log")
+
+
+def test_the_three_matrices_of_a_two_way_test_are_told_apart():
+    pairs = emitted("links", "-", stdin=json.dumps(NVBANDWIDTH_JSON).encode())[2::2]
+    assert [(m["test"].split("_")[-1], m["direction"]) for m in pairs] == [
+        ("write1", "p2p_duplex"),
+        ("write2", "p2p_duplex"),
+        ("total", "p2p_bidir_sum"),
+    ]
+
+
+def test_the_node_comes_from_the_input_unless_it_is_named():
+    text = OUTPUTS["nvbandwidth"][0].encode()
+    assert emitted("links", "-", stdin=text)[0]["origin"]["node"] == "far"
+    assert emitted("links", "--node", "told", "-", stdin=text)[0]["origin"]["node"] == "told"
+
+
+@pytest.mark.parametrize(
+    ("tool", "last", "kept"),
+    [
+        ("nvbandwidth", "55.50     5", []),
+        ("nvbandwidth-json", '"3.5"', [55.5, 54]),
+        ("rvs", "57.5", [56.5]),
+        ("rocm-bandwidth-test", "27.200", [26.1]),
+        ("bandwidthTest", "\t10", []),
+        ("probe", '"bytes_per_second": 55', []),
+    ],
+)
+def test_output_that_is_cut_short_is_reported_and_gives_no_wrong_rate(tool, last, kept):
+    whole = OUTPUTS[tool][0]
+    text = whole[: whole.index(last) + len(last)]
+    assert rates(text=text) == pytest.approx(kept)
+    assert [f["kind"] for f in findings("-", stdin=text.encode())] == ["input.rejected"]
+
+
+def test_a_killed_rvs_keeps_its_whole_records():
+    text = '{"pebb":{"a":[' + json.dumps(RVS_RECORD) + ', {"srccpu": "1", "dstg'
+    assert rates(text=text) == pytest.approx([57.6])
+
+
+def test_talk_about_the_tools_is_no_record():
+    text = (
+        b'{"job": "nvbandwidth", "nvbandwidth": {"enabled": true}, "module": "pebb"}\n'
+        b"Running host_checks.\n0 1\n0 1.5 2.5\n"
+        b"kubectl get pod pcie-bandwidth-7f bandwidthTest-2\n"
+        b"Unidirectional copy peak bandwidth GB/s [Local read / Remote write]\n"
+        b"D/D 0 1\n0 N/A 2.5\n"
+    )
+    assert emitted("links", "-", stdin=text) == []
+    assert findings("-", stdin=text) == []
