@@ -23,7 +23,8 @@ static void send_file(struct tw_local *local, struct tw_str content)
 {
     struct tw_error err = {""};
     struct tw_raw raw = {
-        .header = {.origin = {.node = TW_STR("n"), .capture = FUZZ_KEY, .file = TW_STR("f")}, .observed_at = TW_DAYS(20000)},
+        .header = {.origin = {.node = TW_STR("n"), .capture = FUZZ_KEY, .file = TW_STR("f")},
+                   .observed_at = TW_DAYS(20000)},
         .node_assumed = true,
         .job_assumed = true,
     };
@@ -43,13 +44,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     void *states[MOST_PARTS] = {0};
     void *options[MOST_PARTS];
     struct tw_error err = {""};
-    struct tw_local *local = tw_local_new(&(struct tw_local_config){
-        .state_limit_bytes = FUZZ_STATE_LIMIT_BYTES, .rehearse = true, .observe = show, .observer = states, .observed = ~0U});
+    struct tw_local *local =
+        tw_local_new(&(struct tw_local_config){.state_limit_bytes = FUZZ_STATE_LIMIT_BYTES,
+                                               .rehearse = true,
+                                               .observe = show,
+                                               .observer = states,
+                                               .observed = ~0U});
     for (size_t i = 0; tw_report_sections[i]; i++)
         states[i] = tw_report_sections[i]->open ? tw_report_sections[i]->open() : NULL;
     for (size_t i = 0; tw_analysis_stages[i]; i++) {
         options[i] = tw_option_set_new(&tw_analysis_stages[i]->options);
-        fuzz_require(tw_local_add(local, tw_analysis_stages[i], options[i], &err) == TW_OK, err.text);
+        fuzz_require(tw_local_add(local, tw_analysis_stages[i], options[i], &err) == TW_OK,
+                     err.text);
     }
 
     send_file(local, (struct tw_str){(const char *)data, size});

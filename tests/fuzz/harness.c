@@ -10,7 +10,8 @@ void fuzz_require(bool condition, const char *otherwise)
     }
 }
 
-static void check_output(struct tw_outlet *outlet, enum tw_topic topic, struct tw_str key, const void *record)
+static void check_output(struct tw_outlet *outlet, enum tw_topic topic, struct tw_str key,
+                         const void *record)
 {
     (void)outlet, (void)key;
     struct tw_arena arena = {0};
@@ -22,8 +23,12 @@ void fuzz_stage_open(struct fuzz_stage *f, const struct tw_stage *stage)
 {
     *f = (struct fuzz_stage){
         .outlet = {.emit = check_output, .wanted = ~0U, .stage = stage->name},
-        .fold = {.stage = stage, .self = tw_option_set_new(&stage->options), .outlet = &f->outlet,
-                 .scratch = &f->scratch, .state_limit_bytes = FUZZ_STATE_LIMIT_BYTES, .idle_us = stage->idle_us},
+        .fold = {.stage = stage,
+                 .self = tw_option_set_new(&stage->options),
+                 .outlet = &f->outlet,
+                 .scratch = &f->scratch,
+                 .state_limit_bytes = FUZZ_STATE_LIMIT_BYTES,
+                 .idle_us = stage->idle_us},
     };
     struct tw_error err = {""};
     fuzz_require(!stage->start || stage->start(f->fold.self, &err) == TW_OK, err.text);

@@ -15,8 +15,8 @@ struct fuzz_stage {
     struct tw_fold fold;
 };
 
-/* An input of the stage target is the stage's number in tw_analysis_stages, then any number of steps:
- * one of these bytes, and a record. */
+/* An input of the stage target is the stage's number in tw_analysis_stages, then any number of
+ * steps: one of these bytes, and a record. */
 enum fuzz_step { FUZZ_MESSAGE, FUZZ_CHECKPOINT, FUZZ_SIDE_MESSAGE, FUZZ_STEP_COUNT };
 
 void fuzz_stage_open(struct fuzz_stage *f, const struct tw_stage *stage);

@@ -22,7 +22,8 @@ struct recorder {
 
 static struct recorder recorders[MOST_STAGES];
 
-static void add_step(struct tw_buf *seed, enum fuzz_step step, const struct tw_type *type, const void *record)
+static void add_step(struct tw_buf *seed, enum fuzz_step step, const struct tw_type *type,
+                     const void *record)
 {
     size_t before = seed->len;
     tw_buf_add_char(seed, (char)step);
@@ -40,7 +41,8 @@ static void record_message(struct recorder *r, enum tw_topic topic, const void *
     struct tw_error err;
     if (slot && (r->count & (r->count - 1)) == 0 && slot->held_bytes < 4 * LARGEST_SEED_BYTES) {
         r->from_checkpoint.len = 0;
-        add_step(&r->from_checkpoint, FUZZ_CHECKPOINT, stage->checkpoint, tw_fold_save(&r->shadow.fold, slot, &r->shadow.scratch));
+        add_step(&r->from_checkpoint, FUZZ_CHECKPOINT, stage->checkpoint,
+                 tw_fold_save(&r->shadow.fold, slot, &r->shadow.scratch));
     }
     add_step(&r->messages, step, tw_topics[topic].type, record);
     add_step(&r->from_checkpoint, step, tw_topics[topic].type, record);
@@ -61,7 +63,8 @@ static void write_seed(const char *folder, size_t stage, struct tw_buf *steps)
 {
     if (steps->len == 0)
         return;
-    char *path = tw_format("%s/%s/%016llx", folder, tw_analysis_stages[stage]->name, (unsigned long long)tw_hash(tw_buf_str(steps)));
+    char *path = tw_format("%s/%s/%016llx", folder, tw_analysis_stages[stage]->name,
+                           (unsigned long long)tw_hash(tw_buf_str(steps)));
     FILE *file = fopen(path, "wb");
     fuzz_require(file, path);
     fputc((int)stage, file);
@@ -74,10 +77,14 @@ static void write_seed(const char *folder, size_t stage, struct tw_buf *steps)
 int main(int argc, char **argv)
 {
     struct tw_error err = {""};
-    struct tw_local *local = tw_local_new(&(struct tw_local_config){.state_limit_bytes = FUZZ_STATE_LIMIT_BYTES, .observe = observe, .observed = ~0U});
+    struct tw_local *local = tw_local_new(&(struct tw_local_config){
+        .state_limit_bytes = FUZZ_STATE_LIMIT_BYTES, .observe = observe, .observed = ~0U});
     for (size_t i = 0; tw_analysis_stages[i]; i++) {
         fuzz_stage_open(&recorders[i].shadow, tw_analysis_stages[i]);
-        fuzz_require(tw_local_add(local, tw_analysis_stages[i], tw_option_set_new(&tw_analysis_stages[i]->options), &err) == TW_OK, err.text);
+        fuzz_require(tw_local_add(local, tw_analysis_stages[i],
+                                  tw_option_set_new(&tw_analysis_stages[i]->options),
+                                  &err) == TW_OK,
+                     err.text);
     }
     struct tw_input_options *options = tw_option_set_new(&tw_input_option_set);
     struct tw_inputs inputs = {0};
@@ -89,7 +96,9 @@ int main(int argc, char **argv)
         struct tw_capture *capture = tw_capture_open(input, options, false);
         for (struct tw_raw raw; tw_capture_next(capture, &raw) == TW_READ_CHUNK;) {
             raw.header.observed_at = TW_DAYS(20000);
-            fuzz_require(tw_local_feed(local, TW_TOPIC_RAW, raw.header.origin.capture, &raw, &err) == TW_OK, err.text);
+            fuzz_require(
+                tw_local_feed(local, TW_TOPIC_RAW, raw.header.origin.capture, &raw, &err) == TW_OK,
+                err.text);
         }
         tw_capture_close(capture);
         for (size_t i = 0; tw_analysis_stages[i]; i++) {

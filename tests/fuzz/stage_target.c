@@ -10,8 +10,10 @@ static void take_step(struct fuzz_stage *f, struct tw_cursor *in, struct tw_aren
 {
     const struct tw_stage *stage = f->fold.stage;
     enum fuzz_step step = tw_cursor_u8(in) % FUZZ_STEP_COUNT;
-    enum tw_topic topic = step == FUZZ_SIDE_MESSAGE && stage->side_input ? stage->side_input : stage->input;
-    const struct tw_type *type = step == FUZZ_CHECKPOINT ? stage->checkpoint : tw_topics[topic].type;
+    enum tw_topic topic =
+        step == FUZZ_SIDE_MESSAGE && stage->side_input ? stage->side_input : stage->input;
+    const struct tw_type *type =
+        step == FUZZ_CHECKPOINT ? stage->checkpoint : tw_topics[topic].type;
     void *record = tw_arena_alloc(arena, type->size);
     type->decode(in, arena, record);
 
