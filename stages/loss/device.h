@@ -179,6 +179,7 @@ bool tw_gap_check_record(struct device *dev, struct lane *lane, const struct ite
 void tw_gap_check_end(struct device *dev, struct lane *lane);
 void tw_gap_close_oldest(struct device *dev, struct lane *lane);
 void tw_gap_close_until(struct device *dev, struct lane *lane, uint64_t tick);
+int tw_gap_skipped_before(const struct lane *lane, const struct item *item);
 bool tw_gap_is_explained(const struct tw_gap *gap);
 
 /* naming.c */

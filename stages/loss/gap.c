@@ -138,7 +138,7 @@ static bool has_unlogged_task(const struct device *dev, const struct item *item)
 }
 
 /* A PMU file's count starts at 0; the log's carries on from the capture before. */
-static int skipped_before(const struct lane *lane, const struct item *item)
+int tw_gap_skipped_before(const struct lane *lane, const struct item *item)
 {
     if (lane->at.started)
         return skipped_between(lane->at.count, item->count);
@@ -148,7 +148,7 @@ static int skipped_before(const struct lane *lane, const struct item *item)
 /* Returns whether records may be missing before this one. */
 bool tw_gap_check_record(struct device *dev, struct lane *lane, const struct item *item)
 {
-    int skipped = skipped_before(lane, item);
+    int skipped = tw_gap_skipped_before(lane, item);
     if (skipped <= 0 && !item->unseen && !lane->pending.found &&
         !(lane->source == LOG && has_unlogged_task(dev, item)))
         return false;

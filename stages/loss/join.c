@@ -120,12 +120,12 @@ static void account_for_missing(struct device *dev, const struct tw_task_run *ru
                            run->seen & SEEN_START || log->at.started ? PROOF : HINT);
 }
 
-/* It started and never ended, and no gap in either file could have swallowed its end. */
+/* It started and never ended, and no gap in either file could have swallowed its end. A task
+ * of the AI CPU has no PMU record to tell that from a log that was cut at its very end. */
 static bool is_stuck(const struct device *dev, const struct tw_task_run *run)
 {
-    bool is_work = run->work == TW_LOG_WORK_KERNEL || run->work == TW_LOG_WORK_AI_CPU ||
-                   run->work == TW_LOG_WORK_UNTOLD;
-    if (!is_work ||
+    bool on_cores = run->work == TW_LOG_WORK_KERNEL || run->work == TW_LOG_WORK_UNTOLD;
+    if (!on_cores ||
         (run->seen & (SEEN_START | SEEN_END | SEEN_COUNTERS | SEEN_PART_END)) != SEEN_START)
         return false;
     const struct lane *log = &dev->lanes[LOG];
@@ -196,8 +196,7 @@ static void expect_end(struct device *dev, struct tw_task_run *run)
 static void join_start(struct device *dev, uint64_t key, const struct tw_log_record *log)
 {
     struct tw_task_run *run = tw_join_find(dev, key, log->subtask);
-    if (run && (run->seen & SEEN_START ||
-                (run->seen & SEEN_COUNTERS && run->counted_end_tick < log->tick))) {
+    if (run && (run->seen & SEEN_START || (run->due_tick && run->counted_end_tick < log->tick))) {
         finish(dev, run);
         run = NULL;
     }
@@ -314,9 +313,11 @@ void tw_join_counters(struct device *dev, struct lane *lane, const struct item *
         SEEN_COUNTERS | (record->vector ? RUN_ON_VECTOR : 0) | (record->mixed ? RUN_MIXED : 0);
     run->subtask = record->subtask;
     run->counted_end_tick = dev->timeless ? dev->at.now : record->end_tick;
-    if (!dev->timeless)
+    bool tick_is_credible =
+        record->end_tick - dev->at.now + dev->slack_ticks <= 2 * dev->slack_ticks;
+    if (!dev->timeless && tick_is_credible)
         expect_end(dev, run);
-    else if (log_has_passed(dev, run))
+    else if (dev->timeless && log_has_passed(dev, run))
         finish(dev, run);
 }
 

@@ -30,7 +30,7 @@ static uint64_t fingerprint(const struct lane *lane, const struct item *item)
     if (lane->source == LOG)
         return mix(hash, (uint64_t)item->log.edge << 32 | (uint32_t)item->log.subtask);
     const struct tw_counter_record *record = &item->counters.record;
-    return mix(mix(hash, record->cycles),
+    return mix(mix(mix(hash, record->cycles), item->counters.values[0]),
                (uint64_t)record->block << 32 | (uint32_t)record->sub_block << 1 | record->vector);
 }
 

@@ -33,8 +33,10 @@ static bool is_ready(const struct device *dev, const struct lane *lane)
     const struct item *head = TW_QUEUE_FRONT(&lane->queue);
     if (!head)
         return lane->at.ended || lane->at.blind;
-    if (lane->at.ending_received || dev->shared->quiet || !is_timed(dev, lane))
+    if (lane->at.ending_received || dev->shared->quiet)
         return true;
+    if (!is_timed(dev, lane))
+        return TW_QUEUE_LEN(&lane->queue) > COUNT_MODULUS;
     size_t behind = skips(lane, head) ? COUNT_MODULUS : leaps(dev, lane, head->tick) ? 1 : 0;
     return TW_QUEUE_LEN(&lane->queue) > behind;
 }
@@ -51,6 +53,8 @@ static uint64_t turn_of(const struct device *dev, const struct lane *lane)
         return TW_MIN(TW_MAX(tick, lane->at.tick), RESTART - 1);
     if (goes_back(dev, lane, tick) && goes_back(dev, lane, next->tick))
         return RESTART;
+    if (lane->source != LOG && tick > next->tick)
+        return lane->at.tick; /* its task's end could come at any time */
     return TW_MIN(TW_MAX(TW_MIN(tick, next->tick), lane->at.tick), RESTART - 1);
 }
 
@@ -146,25 +150,58 @@ static void step_by_time(struct device *dev)
         take(dev, log, log_turn);
 }
 
+/* The count says that more records are missing before the head than tasks have been found to lack.
+ */
+static bool owes_records(const struct lane *lane)
+{
+    const struct item *head = TW_QUEUE_AT(&lane->queue, 0);
+    return !head->unseen && lane->pending.found < (uint64_t)tw_gap_skipped_before(lane, head);
+}
+
+static bool is_near_head(const struct lane *lane, uint64_t key)
+{
+    for (size_t i = 0; i < TW_MIN(TW_QUEUE_LEN(&lane->queue), COUNT_MODULUS); i++)
+        if (!TW_QUEUE_AT(&lane->queue, i)->is_end &&
+            item_key(lane, TW_QUEUE_AT(&lane->queue, i)) == key)
+            return true;
+    return false;
+}
+
+static bool log_has_gap(const struct device *dev)
+{
+    const struct tw_gap_list *gaps = &dev->lanes[LOG].gaps;
+    return gaps->len && !tw_gap_is_explained(&gaps->items[gaps->len - 1]);
+}
+
 /* With no times to go by: the log's head ends a task that has no counters yet, and the lane's head
- * belongs to another. One of the two files lacks a record; this tells whether it is the log. */
-static bool log_lacks_head_of(const struct device *dev, const struct lane *lane)
+ * belongs to another. That one goes first if the log has lost its end, or if the two tasks ran side
+ * by side and merely ended in another order. */
+static bool head_goes_first(const struct device *dev, const struct lane *lane)
 {
     const struct item *head = TW_QUEUE_AT(&lane->queue, 0);
     const struct tw_counter_record *record = &head->counters.record;
     const struct tw_log_record *end = log_head(dev);
-    const struct lane *log = &dev->lanes[LOG];
-    if (tw_join_find(dev, item_key(lane, head), -1))
-        return true;
-    if (lane->pending.found <
-        (uint64_t)skips(lane, head) * (uint64_t)skipped_between(lane->at.count, head->count))
+    if (item_key(lane, head) == task_key(end->stream, end->task))
         return false;
-
-    bool log_has_gap = log->gaps.len && !tw_gap_is_explained(&log->gaps.items[log->gaps.len - 1]);
+    if (tw_join_find(dev, item_key(lane, head), -1))
+        return record->stream == end->stream ||
+               is_near_head(lane, task_key(end->stream, end->task));
+    if (owes_records(lane))
+        return false;
     if (record->stream != end->stream)
-        return log_has_gap;
+        return log_has_gap(dev);
     bool is_behind = (uint16_t)(record->task - end->task) > INT16_MAX;
-    return is_behind && (log_has_gap || !dev->at.log_mixes_kinds);
+    return is_behind && (log_has_gap(dev) || !dev->at.log_mixes_kinds);
+}
+
+/* Equal ids are no match while the count owes records: the head may be of a graph's next replay. */
+static bool head_matches(const struct device *dev, const struct lane *lane)
+{
+    const struct tw_log_record *end = log_head(dev);
+    const struct lane *log = &dev->lanes[LOG];
+    bool log_is_whole = !log->gaps.len && log->at.doubt_until <= lane->at.tick;
+    return item_key(lane, TW_QUEUE_AT(&lane->queue, 0)) == task_key(end->stream, end->task) &&
+           !(lane->pending.found && owes_records(lane) && log_is_whole);
 }
 
 static struct lane *timeless_lane_due(struct device *dev)
@@ -172,13 +209,11 @@ static struct lane *timeless_lane_due(struct device *dev)
     const struct tw_log_record *log = log_head(dev);
     if (log && !tw_join_awaits_counters(dev, log))
         return NULL;
-    for (struct lane *lane = dev->lanes; lane < dev->lanes + LOG; lane++) {
-        const struct item *head = TW_QUEUE_FRONT(&lane->queue);
-        if (head && (!log || item_key(lane, head) == task_key(log->stream, log->task)))
-            return lane;
-    }
     for (struct lane *lane = dev->lanes; lane < dev->lanes + LOG; lane++)
-        if (TW_QUEUE_LEN(&lane->queue) && log_lacks_head_of(dev, lane))
+        if (TW_QUEUE_LEN(&lane->queue) && (!log || head_matches(dev, lane)))
+            return lane;
+    for (struct lane *lane = dev->lanes; lane < dev->lanes + LOG; lane++)
+        if (TW_QUEUE_LEN(&lane->queue) && head_goes_first(dev, lane))
             return lane;
     return NULL;
 }
