@@ -64,8 +64,9 @@ static bool pattern_matches(const char *pattern, struct tw_str text, bool anywhe
 {
     while (pattern && !alternative_matches(pattern, text, anywhere)) {
         pattern = strchr(pattern, '|');
-        if (!pattern++)
+        if (!pattern)
             return false;
+        pattern++;
     }
     return true;
 }
