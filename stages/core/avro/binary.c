@@ -2,6 +2,44 @@
 
 #include "base/utf8.h"
 
+/* Packs the low 7 bits of each of 8 bytes, in three steps instead of eight. */
+static uint64_t join_septets(uint64_t word)
+{
+    word = (word & 0x007F007F007F007FU) | (word & 0x7F007F007F007F00U) >> 1;
+    word = (word & 0x00003FFF00003FFFU) | (word & 0x3FFF00003FFF0000U) >> 2;
+    return (word & 0x000000000FFFFFFFU) | (word & 0x0FFFFFFF00000000U) >> 4;
+}
+
+uint64_t tw_avro_get_varint(struct tw_cursor *in)
+{
+    const uint8_t *at = in->at;
+    uint64_t value = 0;
+    unsigned shift = 0;
+    if (tw_cursor_left(in) >= sizeof(uint64_t)) {
+        uint64_t word;
+        memcpy(&word, at, sizeof word);
+        word = le64toh(word);
+        uint64_t last_bytes = ~word & 0x8080808080808080U;
+        value = join_septets(word & (last_bytes ^ (last_bytes - 1)));
+        if (last_bytes) {
+            in->at += __builtin_ctzll(last_bytes) / 8 + 1;
+            return value;
+        }
+        at += sizeof word;
+        shift = 7 * sizeof word;
+    }
+    for (; at < in->end && shift < 64; shift += 7) {
+        uint8_t byte = *at++;
+        value |= (uint64_t)(byte & 0x7F) << shift;
+        if (byte < 0x80) {
+            in->at = at;
+            return value;
+        }
+    }
+    tw_cursor_fail(in);
+    return 0;
+}
+
 void tw_avro_put_float(struct tw_buf *out, float value)
 {
     uint32_t bits;

@@ -36,20 +36,14 @@ void tw_avro_put_double(struct tw_buf *out, double value);
 /* Other readers refuse a string that is not UTF-8, so invalid bytes are written as U+FFFD. */
 void tw_avro_put_string(struct tw_buf *out, struct tw_str text);
 
+/* A varint of any length, before its sign is unfolded. */
+uint64_t tw_avro_get_varint(struct tw_cursor *in);
+
 static inline int64_t tw_avro_get_long(struct tw_cursor *in)
 {
-    const uint8_t *at = in->at;
-    uint64_t zigzag = 0;
-    for (unsigned shift = 0; at < in->end && shift < 64; shift += 7) {
-        uint8_t byte = *at++;
-        zigzag |= (uint64_t)(byte & 0x7F) << shift;
-        if (byte < 0x80) {
-            in->at = at;
-            return (int64_t)(zigzag >> 1) ^ -(int64_t)(zigzag & 1);
-        }
-    }
-    tw_cursor_fail(in);
-    return 0;
+    bool is_one_byte = in->at < in->end && *in->at < 0x80;
+    uint64_t zigzag = __builtin_expect(is_one_byte, true) ? *in->at++ : tw_avro_get_varint(in);
+    return (int64_t)(zigzag >> 1) ^ -(int64_t)(zigzag & 1);
 }
 
 static inline int32_t tw_avro_get_int(struct tw_cursor *in)
