@@ -3,7 +3,7 @@
 #include "collect/trace_note.h"
 #include "schemas/access_batch.h"
 
-#define FULL_EVENTS 2048
+#define FULL_EVENTS 1024
 #define FULL_BYTES TW_KIB(256)
 #define MOST_FRAMES 32
 

@@ -4,6 +4,9 @@
 /* The race check's work grows with the size, so it has a limit. */
 #define LARGEST_RACING_BYTES TW_KIB(64)
 
+/* Keeps a function out of the path that a correct access takes. */
+#define RARE __attribute__((noinline))
+
 static const struct {
     const char *action;
     bool reads, writes;
@@ -46,6 +49,13 @@ static void report(struct tw_sanitizer *s, const struct tw_fault *fault,
                                        .note = cause});
 }
 
+RARE static void report_misaligned(struct tw_sanitizer *s, const struct tw_access *access)
+{
+    struct tw_fault fault = tw_fault_at(s, TW_FAULT_MISALIGNED, access->site, access->block);
+    if (is_new(s, &fault))
+        report(s, &fault, access, access->address, access->alignment, TW_STR(""));
+}
+
 static void check_alignment(struct tw_sanitizer *s, const struct tw_access *access)
 {
     uint32_t alignment = access->alignment;
@@ -54,9 +64,7 @@ static void check_alignment(struct tw_sanitizer *s, const struct tw_access *acce
         (power_of_two ? access->address & (alignment - 1) : access->address % alignment) == 0 ||
         !tw_is_checking(s, TW_CHECK(ALIGNMENT)))
         return;
-    struct tw_fault fault = tw_fault_at(s, TW_FAULT_MISALIGNED, access->site, access->block);
-    if (is_new(s, &fault))
-        report(s, &fault, access, access->address, alignment, TW_STR(""));
+    report_misaligned(s, access);
 }
 
 /* Whether an address that is in no allocation is thereby illegal. Says so once if it is not. */
@@ -104,8 +112,8 @@ static void check_one_direction(struct tw_sanitizer *s, const struct tw_memory *
 }
 
 /* Returns false if some of the access is known to be out of bounds. */
-static bool check_legality(struct tw_sanitizer *s, const struct tw_memory *memory,
-                           const struct tw_access *access)
+RARE static bool check_legality(struct tw_sanitizer *s, const struct tw_memory *memory,
+                                const struct tw_access *access)
 {
     struct tw_byte_span span = tw_span_at(access->address, access->size);
     uint64_t past_the_top = access->size - (span.end - span.start);
@@ -119,8 +127,8 @@ static bool check_legality(struct tw_sanitizer *s, const struct tw_memory *memor
     return outside == 0;
 }
 
-static void check_initialized(struct tw_sanitizer *s, const struct tw_memory *memory,
-                              const struct tw_access *access, struct tw_byte_span span)
+RARE static void check_initialized(struct tw_sanitizer *s, const struct tw_memory *memory,
+                                   const struct tw_access *access, struct tw_byte_span span)
 {
     if (!tw_is_checking(s, TW_CHECK(UNINITIALIZED)) ||
         (access->space == TW_MEMORY_SPACE_GLOBAL && s->context->writes_unseen))
@@ -151,8 +159,8 @@ static enum tw_fault_kind race_kind(const struct tw_race *race, enum tw_race_cla
     return race->same_value ? TW_FAULT_SAME_VALUE : TW_FAULT_WAW;
 }
 
-static void report_race(struct tw_sanitizer *s, const struct tw_access *access,
-                        const struct tw_race *race)
+RARE static void report_race(struct tw_sanitizer *s, const struct tw_access *access,
+                             const struct tw_race *race)
 {
     static const char *const actions[] = {"read", "write", "atomic", "atomic"};
     const struct tw_kernel_launch *announced = s->context->launch->announced;
@@ -233,10 +241,12 @@ void tw_check_access(struct tw_sanitizer *s, const struct tw_access *access)
     if (access->size == 0 || !is_checkable(s, access))
         return;
 
-    struct tw_running_block *block = tw_sanitizer_block(s, access->block);
+    struct tw_running_block *block = s->context->launch->recent_block;
+    if (!block || block->id != access->block)
+        block = tw_sanitizer_block(s, access->block);
     struct tw_memory *memory = s->context->global;
     if (access->space == TW_MEMORY_SPACE_SHARED)
-        memory = tw_sanitizer_shared(s, block);
+        memory = block->shared ? block->shared : tw_sanitizer_shared(s, block);
     else if (access->space == TW_MEMORY_SPACE_STACK)
         memory = tw_sanitizer_stack(s, block, access->thread);
 
@@ -249,7 +259,8 @@ void tw_check_access(struct tw_sanitizer *s, const struct tw_access *access)
                          (region->writable || !writes) && memory->restrictions.len == 0;
     bool in_bounds = plainly_legal || check_legality(s, memory, access);
 
-    if (reads && in_one_region && !region->initialized)
+    if (reads && in_one_region && !region->initialized &&
+        !tw_written_plainly_has(&memory->written, span))
         check_initialized(s, memory, access, span);
     if (writes && tw_is_checking(s, TW_CHECK(UNINITIALIZED) | TW_CHECK(UNUSED))) {
         if (!in_one_region)

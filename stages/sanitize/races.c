@@ -8,9 +8,9 @@
 
 /* An access, as it touched one word. A set of the word's bytes is a mask of 4 bits. */
 struct witness {
-    uint32_t value;
     unsigned phase : 29, class : 2, has_value : 1;
     unsigned site : 16, thread : 12, bytes : 4;
+    uint32_t value;
 };
 
 struct tw_witness_list {
@@ -138,6 +138,12 @@ static void note_race(struct tw_race_query *query, const struct witness *earlier
         TW_VEC_PUSH(&query->found, race);
 }
 
+/* In one block's memory, a barrier ends every earlier access's chance to race. */
+static bool is_over(const struct tw_race_query *query, const struct witness *w)
+{
+    return !query->phases && w->phase != query->phase;
+}
+
 static bool is_unordered(const struct tw_race_query *query, const struct witness *earlier,
                          const struct witness *now)
 {
@@ -217,48 +223,79 @@ static void add_witness(struct tw_shadow *shadow, const struct tw_race_query *qu
     set_witnesses(shadow, cell, items, kept);
 }
 
-static void check_word(struct tw_shadow *shadow, struct tw_race_query *query, uint64_t word,
-                       struct witness now)
+__attribute__((noinline)) static void check_cell(struct tw_shadow *shadow,
+                                                 struct tw_race_query *query, struct cell *cell,
+                                                 uint64_t word, struct witness now)
 {
-    struct cell *cells = tw_pages_touch(&shadow->pages, word / PAGE_CELLS);
-    struct cell *cell = &cells[word % PAGE_CELLS];
     struct tw_witness_list list = witnesses_of(shadow, cell);
-
-    /* In one block's memory, a barrier ends every earlier access's chance to race. */
-    if (list.len == 0 || (!query->phases && list.items[0].phase != now.phase)) {
-        set_witnesses(shadow, cell, &now, 1);
-        return;
-    }
+    if (list.len && is_over(query, &list.items[0]))
+        list.len = 0;
     for (const struct witness *w = list.items; w < list.items + list.len; w++)
         if (classes_conflict[w->class][now.class] && (w->bytes & now.bytes) &&
             is_unordered(query, w, &now))
             note_race(query, w, &now, word);
-
     if (is_needed(query, list, &now))
         add_witness(shadow, query, cell, list, now);
+}
+
+/* Does what check_cell would, in the cases that make up most of a correct kernel: the first access
+ * of a word, a thread's next kind of access to it, and reads among reads. Else returns false. */
+static bool check_usual_cell(const struct tw_race_query *query, struct cell *cell,
+                             struct witness now)
+{
+    struct witness first = cell->own[0];
+    struct witness second = cell->own[1];
+    if (first.bytes ? is_over(query, &first) : !first.value) {
+        *cell = (struct cell){{now}};
+        return true;
+    }
+    if (first.bytes != now.bytes)
+        return false;
+    bool both_read = now.class == TW_PLAIN_READ && first.class == TW_PLAIN_READ;
+    if (second.bytes)
+        return both_read && second.class == TW_PLAIN_READ && second.bytes == now.bytes &&
+               ((first.phase == now.phase && second.phase == now.phase) ||
+                block_of(query, &first) != block_of(query, &second));
+    bool same_thread = first.phase == now.phase && first.thread == now.thread;
+    if (same_thread ? first.class == now.class : !both_read)
+        return both_read;
+    cell->own[1] = now;
+    return true;
+}
+
+/* The bytes of a value that fall into one word, from the word's byte `first` on. */
+static uint32_t word_value(const char *bytes, uint32_t first, uint32_t count)
+{
+    uint32_t value = 0;
+    if (count == sizeof value)
+        memcpy(&value, bytes, sizeof value);
+    else
+        memcpy((char *)&value + first, bytes, count);
+    return le32toh(value);
 }
 
 void tw_shadow_check(struct tw_shadow *shadow, struct tw_race_query *query)
 {
     const struct tw_access *access = query->access;
     enum tw_race_class class = tw_race_class_of(access->operation);
-    struct witness now = {
-        .phase = query->phase & TW_LAST_PHASE,
-        .class = class & 3U,
-        .has_value = class == TW_PLAIN_WRITE && access->value.len == access->size,
-        .site = access->site & TW_LAST_SITE,
-        .thread = access->thread & TW_WHOLE_BLOCK,
-    };
+    bool has_value = class == TW_PLAIN_WRITE && access->value.len == access->size;
     query->found.len = 0;
     for (uint32_t done = 0, count; done < access->size; done += count) {
-        uint64_t address = access->address + done;
-        uint32_t first = address % 4;
+        uint64_t word = (access->address + done) / 4;
+        uint32_t first = (access->address + done) % 4;
         count = TW_MIN(4 - first, access->size - done);
-        now.bytes = ((1U << count) - 1) << first & 0xF;
-        now.value = 0;
-        for (uint32_t i = 0; now.has_value && i < count; i++)
-            now.value |= (uint32_t)(uint8_t)access->value.ptr[done + i] << 8 * (first + i);
-        check_word(shadow, query, address / 4, now);
+        struct witness now = {
+            .value = has_value ? word_value(access->value.ptr + done, first, count) : 0,
+            .phase = query->phase & TW_LAST_PHASE,
+            .site = access->site & TW_LAST_SITE,
+            .thread = access->thread & TW_WHOLE_BLOCK,
+            .class = class & 3U,
+            .has_value = has_value,
+            .bytes = ((1U << count) - 1) << first & 0xF,
+        };
+        struct cell *cells = tw_pages_touch(&shadow->pages, word / PAGE_CELLS);
+        if (!check_usual_cell(query, &cells[word % PAGE_CELLS], now))
+            check_cell(shadow, query, &cells[word % PAGE_CELLS], word, now);
     }
 }
 

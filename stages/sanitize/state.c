@@ -167,8 +167,6 @@ void tw_sanitizer_stop_races(struct tw_sanitizer *s)
 struct tw_running_block *tw_sanitizer_block(struct tw_sanitizer *s, uint64_t id)
 {
     struct tw_running_launch *launch = s->context->launch;
-    if (launch->recent_block && launch->recent_block->id == id)
-        return launch->recent_block;
     struct tw_map_entry *entry = tw_map_put(&launch->blocks, TW_BYTES_OF(id));
     if (!entry->value) {
         struct tw_running_block *block = entry->value = TW_NEW(struct tw_running_block);

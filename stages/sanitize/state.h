@@ -34,7 +34,7 @@ struct tw_running_launch {
     struct tw_intmap judged; /* the faults that the producer has reported itself */
     struct tw_phases phases;
     struct tw_map blocks;
-    struct tw_running_block *recent_block;
+    struct tw_running_block *recent_block; /* the last that was looked up, or NULL */
     size_t charged_bytes;
 };
 

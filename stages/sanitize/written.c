@@ -1,31 +1,17 @@
 #include "sanitize/written.h"
 
-#define PAGE_SPAN 4096U /* the bytes that one page has bits for */
-#define PAGE_WORDS (PAGE_SPAN / 64)
+#define PAGE_WORDS (TW_WRITTEN_PAGE_SPAN / 64)
 #define LONGEST_SHORT_WRITE TW_KIB(64)
 
 struct tw_written tw_written_new(size_t *held_bytes)
 {
-    return (struct tw_written){.bits = {.content_bytes = PAGE_SPAN / 8, .held_bytes = held_bytes}};
-}
-
-/* Takes from the front of the span what one word of bits stands for, and gives those bits. */
-static uint64_t take_word(struct tw_byte_span *span)
-{
-    uint64_t first = span->start % 64;
-    uint64_t count = TW_MIN(64 - first, span->end - span->start);
-    span->start += count;
-    return UINT64_MAX >> (64 - count) << first;
-}
-
-static size_t word_of(uint64_t address)
-{
-    return address % PAGE_SPAN / 64;
+    return (struct tw_written){
+        .bits = {.content_bytes = TW_WRITTEN_PAGE_SPAN / 8, .held_bytes = held_bytes}};
 }
 
 static struct tw_byte_span within_page(struct tw_byte_span span, uint64_t number)
 {
-    struct tw_byte_span page = tw_span_at(number * PAGE_SPAN, PAGE_SPAN);
+    struct tw_byte_span page = tw_span_at(number * TW_WRITTEN_PAGE_SPAN, TW_WRITTEN_PAGE_SPAN);
     return (struct tw_byte_span){TW_MAX(span.start, page.start), TW_MIN(span.end, page.end)};
 }
 
@@ -79,9 +65,9 @@ void tw_written_add(struct tw_written *written, struct tw_byte_span span)
         return;
     }
     while (span.start < span.end) {
-        uint64_t *words = tw_pages_touch(&written->bits, span.start / PAGE_SPAN);
-        size_t word = word_of(span.start);
-        words[word] |= take_word(&span);
+        uint64_t *words = tw_pages_touch(&written->bits, span.start / TW_WRITTEN_PAGE_SPAN);
+        size_t word = tw_written_word_of(span.start);
+        words[word] |= tw_written_take_word(&span);
     }
 }
 
@@ -95,8 +81,8 @@ struct page_walk {
 
 static struct page_walk walk_pages(const struct tw_pages *pages, struct tw_byte_span span)
 {
-    uint64_t first = span.start / PAGE_SPAN;
-    uint64_t count = span.start < span.end ? (span.end - 1) / PAGE_SPAN - first + 1 : 0;
+    uint64_t first = span.start / TW_WRITTEN_PAGE_SPAN;
+    uint64_t count = span.start < span.end ? (span.end - 1) / TW_WRITTEN_PAGE_SPAN - first + 1 : 0;
     return (struct page_walk){pages, first, TW_MIN(count, pages->all.len), count > pages->all.len};
 }
 
@@ -124,8 +110,8 @@ void tw_written_remove(struct tw_written *written, struct tw_byte_span span)
     uint64_t number;
     for (uint64_t *words; (words = next_page(&walk, &number));) {
         for (struct tw_byte_span part = within_page(span, number); part.start < part.end;) {
-            size_t word = word_of(part.start);
-            words[word] &= ~take_word(&part);
+            size_t word = tw_written_word_of(part.start);
+            words[word] &= ~tw_written_take_word(&part);
         }
         if (memcmp(words, no_bits, sizeof no_bits) == 0)
             tw_pages_remove(&written->bits, number);
@@ -139,25 +125,15 @@ static uint64_t count_clear_bits(const struct tw_written *written, struct tw_byt
     uint64_t number;
     for (const uint64_t *words; (words = next_page(&walk, &number));) {
         for (struct tw_byte_span part = within_page(span, number); part.start < part.end;) {
-            uint64_t word = words[word_of(part.start)];
-            clear -= (uint64_t)__builtin_popcountll(word & take_word(&part));
+            uint64_t word = words[tw_written_word_of(part.start)];
+            clear -= (uint64_t)__builtin_popcountll(word & tw_written_take_word(&part));
         }
     }
     return clear;
 }
 
-/* The usual case of a read, in one look. */
-static bool is_set_in_one_word(const struct tw_written *written, struct tw_byte_span span)
-{
-    const uint64_t *words = tw_pages_find(&written->bits, span.start / PAGE_SPAN);
-    uint64_t word = words ? words[word_of(span.start)] : 0;
-    return (~word & take_word(&span)) == 0 && span.start == span.end;
-}
-
 uint64_t tw_written_missing(const struct tw_written *written, struct tw_byte_span span)
 {
-    if (span.start >= span.end || is_set_in_one_word(written, span))
-        return 0;
     uint64_t missing = 0;
     for (size_t i = first_span_after(written, span.start);
          i < written->spans.len && written->spans.items[i].start < span.end; i++) {
@@ -191,7 +167,8 @@ void tw_written_save(const struct tw_written *written, struct tw_memory_state *s
         uint64_t *words = TW_ARENA_ARRAY(arena, uint64_t, PAGE_WORDS);
         for (size_t i = 0; i < PAGE_WORDS; i++)
             words[i] = htole64((*page)->content[i]);
-        *out++ = (struct tw_shadow_page){(*page)->number, {(const char *)words, PAGE_SPAN / 8}};
+        *out++ = (struct tw_shadow_page){(*page)->number,
+                                         {(const char *)words, TW_WRITTEN_PAGE_SPAN / 8}};
     }
 }
 
@@ -205,7 +182,8 @@ bool tw_written_load(struct tw_written *written, const struct tw_memory_state *s
         last_end = span->end;
     }
     TW_VEC_EACH (page, &saved->written_pages) {
-        if (page->content.len != PAGE_SPAN / 8 || page->number > UINT64_MAX / PAGE_SPAN)
+        if (page->content.len != TW_WRITTEN_PAGE_SPAN / 8 ||
+            page->number > UINT64_MAX / TW_WRITTEN_PAGE_SPAN)
             return false;
         struct tw_cursor in = tw_cursor_on(page->content);
         uint64_t *words = tw_pages_touch(&written->bits, page->number);

@@ -5,6 +5,8 @@
 #include "sanitize/pages.h"
 #include "schemas/memory_state.h"
 
+#define TW_WRITTEN_PAGE_SPAN 4096U /* the bytes that one page has bits for */
+
 struct tw_written {
     struct tw_pages bits;
     struct tw_byte_span_list spans; /* in order, and apart */
@@ -14,6 +16,30 @@ struct tw_written {
 static inline struct tw_byte_span tw_span_at(uint64_t address, uint64_t size)
 {
     return (struct tw_byte_span){address, address + TW_MIN(size, UINT64_MAX - address)};
+}
+
+/* Which word of its page has the address's bit. */
+static inline size_t tw_written_word_of(uint64_t address)
+{
+    return address % TW_WRITTEN_PAGE_SPAN / 64;
+}
+
+/* Takes from the front of a span, which is not empty, what one word stands for. Gives its bits. */
+static inline uint64_t tw_written_take_word(struct tw_byte_span *span)
+{
+    uint64_t first = span->start % 64;
+    uint64_t count = TW_MIN(64 - first, span->end - span->start);
+    span->start += count;
+    return UINT64_MAX >> (64 - count) << first;
+}
+
+/* True if one look shows that all of the span has a value, as it does for most reads. */
+static inline bool tw_written_plainly_has(const struct tw_written *written,
+                                          struct tw_byte_span span)
+{
+    const uint64_t *words = tw_pages_find(&written->bits, span.start / TW_WRITTEN_PAGE_SPAN);
+    uint64_t word = words ? words[tw_written_word_of(span.start)] : 0;
+    return (~word & tw_written_take_word(&span)) == 0 && span.start == span.end;
 }
 
 struct tw_written tw_written_new(size_t *held_bytes);

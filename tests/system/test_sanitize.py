@@ -6,6 +6,7 @@ import fastavro
 import pytest
 from support import scenarios
 from support.cli import alarms, assert_cuts_change_nothing, emitted, findings, tracewarden
+from support.kafka import fingerprint
 from synth import Fleet, simt
 
 BASE = 0x7F0000000000
@@ -182,3 +183,20 @@ def test_cuts_and_restarts_in_the_middle_of_a_launch_change_nothing(tmp_path):
     )
     assert_cuts_change_nothing("findings", tmp_path, chunk_sizes=(333,))
     assert_cuts_change_nothing("access", tmp_path, chunk_sizes=(333,))
+
+
+def test_killed_between_the_two_accesses_of_a_race(pipeline):
+    def send(sequence, events):
+        header = {"origin": {"capture": "c"}, "sequence": sequence, "observed_at": 1}
+        body = simt.encode(simt.schema(), {"header": header, "events": events})
+        pipeline.produce("access", [(b"c", b"\xc3\x01" + fingerprint(simt.schema()) + body)])
+        pipeline.drain()
+
+    stage = pipeline.start("sanitize", "--instance", "only")
+    start = [BUFFER, simt.launch("k", 2, 1), simt.site(1, "k.cl", 3), simt.site(2, "k.cl", 4)]
+    send(0, [*start, simt.access(1, 0, 0, "write", BASE)])
+    stage.kill()
+    stage.start()
+    send(1, [simt.access(2, 1, 0, "read", BASE)])
+    (race,) = pipeline.tail("findings")
+    assert (race["kind"], race["details"]["other_site"]) == ("race.raw", "k.cl:3")
