@@ -37,6 +37,7 @@ const findingPasses = (finding) =>
   passes(finding, { nodes: [finding.origin.node], jobs: [finding.origin.job], severity: finding.severity });
 const isOpen = (incident) => incident.state === "open";
 const badge = (tone) => span(`badge ${tone}`, tone);
+const deviceNote = (name) => span("faint", name && `device ${name}`);
 const chip = (field, name) =>
   name && html("button", { class: "chip", title: `Show only this ${field}`,
                            click: () => setFilter({ [field]: name }) }, name);
@@ -48,7 +49,7 @@ function chips(field, names, most = 8) {
 
 function drawLead(lead) {
   return html("div", { class: "finding" },
-    line(html("code", {}, lead.kind), chip("node", lead.node), span("faint", lead.device),
+    line(html("code", {}, lead.kind), chip("node", lead.node), deviceNote(lead.device),
          html("code", {}, lead.source)),
     html("p", {}, lead.message));
 }
@@ -58,7 +59,7 @@ function drawIncident(incident) {
   const verdict = { node: "Node", job: "Job", unknown: "Cause unknown" }[incident.blame];
   return html("article", { class: `incident ${tone}` },
     line(badge(tone), html("b", {}, `${verdict} `, span("", incident.culprit)),
-         span("faint", incident.devices.slice(0, 4).join(", ")),
+         deviceNote(incident.devices.slice(0, 4).join(", ")),
          span("action end", isOpen(incident) ? incident.action.replaceAll("-", " ") : incident.resolution)),
     html("p", {}, incident.message),
     line(chips("node", incident.nodes), chips("job", incident.jobs)),
@@ -119,7 +120,7 @@ function drawFinding(finding) {
   const { origin } = finding;
   const position = origin.line !== null ? `:${origin.line}` : origin.offset !== null ? `, byte ${origin.offset}` : "";
   return html("div", { class: "finding" },
-    line(chip("node", origin.node), chip("job", origin.job), span("faint", origin.device),
+    line(chip("node", origin.node), chip("job", origin.job), deviceNote(origin.device),
          span("faint", origin.file + position),
          span("faint end", `× ${number(finding.count)}${finding.exact ? "" : " or more"}`)),
     html("p", {}, finding.message),
@@ -154,8 +155,8 @@ function drawTimeline({ timeline, losses, node, job, device, file }) {
     return { bucket: Math.min(Math.max(Math.floor(bucket), 0), timeline.tasks.length - 1), title: finding.message };
   });
   return html("div", { class: "chart", title: file },
-    line(chip("node", node), chip("job", job), span("faint", device),
-         timeline && span("faint", `${counted(sum(timeline.tasks), "task")} in `,
+    line(chip("node", node), chip("job", job), deviceNote(device),
+         timeline && span("faint", `· ${counted(sum(timeline.tasks), "task")} in `,
                           duration(timeline.tasks.length * timeline.bucket_ns)),
          lost ? span("bad end", `${exact ? "" : "at least "}${number(lost)} lost`) : span("faint end", "complete")),
     timeline ? timelineChart(timeline, marks) : html("p", { class: "faint" }, losses[0].message));

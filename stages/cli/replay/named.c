@@ -17,7 +17,8 @@
 #define MEMORY_BYTES TW_MIB(256)
 #define LONGEST_NAME_BYTES 64
 #define POLL_LAG_EVERY_US TW_MILLIS(100)
-/* Triage holds its last verdicts until time has moved on. */
+/* The link stage and then triage each hold their last verdicts until time has moved on. */
+#define CLOSING_HEARTBEATS 2
 #define CLOSING_STEP_US TW_MINUTES(10)
 
 struct worker {
@@ -242,8 +243,9 @@ static enum tw_status send_heartbeats(struct tw_named_replay *replay, struct tw_
 
 enum tw_status tw_named_replay_drain(struct tw_named_replay *replay, struct tw_error *err)
 {
-    if (await_stages(replay, err) != TW_OK || send_heartbeats(replay, err) != TW_OK)
-        return TW_FATAL;
+    for (int i = 0; i < CLOSING_HEARTBEATS; i++)
+        if (await_stages(replay, err) != TW_OK || send_heartbeats(replay, err) != TW_OK)
+            return TW_FATAL;
     return await_stages(replay, err);
 }
 
