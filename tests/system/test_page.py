@@ -12,10 +12,10 @@ HOSTILE = "<img src=x onerror=document.title=1><!--<script>{{data}}&amp;'\""
 HELPERS = """
 const all = (selector) => [...document.querySelectorAll(selector)];
 const shown = (selector) => all(selector).map((element) => element.textContent);
-const unfold = async () => {
-  all("details").forEach((details) => (details.open = true));
-  await new Promise((done) => setTimeout(done, 50));
-};
+const unfold = () => Promise.all(all("details").map((details) => new Promise((done) => {
+  details.addEventListener("toggle", done);
+  details.open = true;
+})));
 const type = (text) => {
   all("input")[0].value = text;
   all("input")[0].dispatchEvent(new Event("input", { bubbles: true }));

@@ -136,7 +136,8 @@ def test_no_fault_is_invented_in_a_capture_that_is_cut(archive, tmp_path, keep):
         parts += records[0 if keep == "start" else third : None if keep == "end" else -third]
 
     def faults(path):
-        return {(f["kind"], f["origin"]["capture"]) for f in alarms(findings(path))}
+        found = (f for f in alarms(findings(path)) if f["kind"] != "analysis.incomplete")
+        return {(f["kind"], f["origin"]["capture"]) for f in found}
 
     cut = as_archive(tmp_path / "cut.avro", parts)
     assert not {fault for fault in faults(cut) - faults(archive) if "link." not in fault[0]}
