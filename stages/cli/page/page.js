@@ -158,7 +158,7 @@ function drawTimeline({ timeline, losses, node, job, device, file }) {
     line(chip("node", node), chip("job", job), deviceNote(device),
          timeline && span("faint", `· ${counted(sum(timeline.tasks), "task")} in `,
                           duration(timeline.tasks.length * timeline.bucket_ns)),
-         lost ? span("bad end", `${exact ? "" : "at least "}${number(lost)} lost`) : span("faint end", "complete")),
+         lost ? span("bad end", `${exact ? "" : "at least "}${number(lost)} lost`) : span("faint end", "none lost")),
     timeline ? timelineChart(timeline, marks) : html("p", { class: "faint" }, losses[0].message));
 }
 
@@ -262,13 +262,14 @@ function drawTotals() {
   const open = data.incidents.items.filter(isOpen);
   const blamedJobs = open.filter((incident) => incident.blame === "job").length;
   const total = (count, words, tone) =>
-    html("div", { class: `total ${count ? tone : ""}` }, html("b", {}, number(count)), words);
+    html("div", { class: `total ${count ? tone : ""}` }, html("b", {}, number(count)),
+         words.replace("(s)", count === 1 ? "" : "s"));
   fill(document.getElementById("totals"), {}, [
-    total(open.length, "open incidents", open[0]?.severity),
-    total(blamedNodes.size, "nodes to blame", "critical"),
-    total(blamedJobs, "jobs to blame", "error"),
-    total(data.findings.items.length + data.findings.left_out, "findings", ""),
-    total(data.nodes.items.length, "nodes seen", ""),
+    total(open.length, "open incident(s)", open[0]?.severity),
+    total(blamedNodes.size, "node(s) to blame", "critical"),
+    total(blamedJobs, "job(s) to blame", "error"),
+    total(data.findings.items.length + data.findings.left_out, "finding(s)", ""),
+    total(data.nodes.items.length, "node(s) seen", ""),
   ]);
 }
 
