@@ -246,7 +246,7 @@ void tw_join_log(struct device *dev, const struct item *item)
         join_subtask(dev, key, &item->log);
 }
 
-static void add_counters(struct tw_side_sums *side, const struct item *item)
+static void add_counters(struct tw_side_sums *restrict side, const struct item *restrict item)
 {
     const struct tw_counter_record *record = &item->counters.record;
     if (record->role != TW_COUNTER_ROLE_BLOCK) {

@@ -8,8 +8,10 @@ void tw_item_set_counters(struct item *item, const struct tw_counter_record *rec
     item->count = (uint8_t)((unsigned)record->count % COUNT_MODULUS);
     item->counters.record = *record;
     item->counters.record.values = (struct tw_uint64_list){0};
-    for (size_t i = 0; i < TW_MSPROF_MOST_COUNTERS; i++)
-        item->counters.values[i] = i < record->values.len ? record->values.items[i] : 0;
+    memset(item->counters.values, 0, sizeof item->counters.values);
+    if (record->values.len)
+        memcpy(item->counters.values, record->values.items,
+               TW_MIN(record->values.len, TW_MSPROF_MOST_COUNTERS) * sizeof(uint64_t));
 }
 
 void tw_item_set_log(struct item *item, const struct tw_log_record *record)

@@ -41,13 +41,10 @@ static bool is_ready(const struct device *dev, const struct lane *lane)
     return TW_QUEUE_LEN(&lane->queue) > behind;
 }
 
-/* When the head takes its turn. One damaged tick is outvoted by its neighbours; two in a row that
- * go back mean that the file starts over. */
-static uint64_t turn_of(const struct device *dev, const struct lane *lane)
+/* One damaged tick is outvoted by its neighbours; two in a row that go back mean that the file
+ * starts over. */
+static uint64_t turn_after_leap(const struct device *dev, const struct lane *lane, uint64_t tick)
 {
-    uint64_t tick = TW_QUEUE_AT(&lane->queue, 0)->tick;
-    if (!leaps(dev, lane, tick))
-        return tick;
     const struct item *next = TW_QUEUE_LEN(&lane->queue) > 1 ? TW_QUEUE_AT(&lane->queue, 1) : NULL;
     if (!next || next->is_end)
         return TW_MIN(TW_MAX(tick, lane->at.tick), RESTART - 1);
@@ -56,6 +53,13 @@ static uint64_t turn_of(const struct device *dev, const struct lane *lane)
     if (lane->source != LOG && tick > next->tick)
         return lane->at.tick; /* its task's end could come at any time */
     return TW_MIN(TW_MAX(TW_MIN(tick, next->tick), lane->at.tick), RESTART - 1);
+}
+
+/* The tick at which the lane's head takes its turn. */
+static inline uint64_t turn_of(const struct device *dev, const struct lane *lane)
+{
+    uint64_t tick = TW_QUEUE_AT(&lane->queue, 0)->tick;
+    return leaps(dev, lane, tick) ? turn_after_leap(dev, lane, tick) : tick;
 }
 
 static const struct tw_log_record *log_head(const struct device *dev)

@@ -67,8 +67,20 @@ static void thin_out(struct device *dev)
     tw_naming_index(dev);
 }
 
+/* The index is far larger than a cache, and each launch goes to a place of its own in it. */
+static void prefetch_place(const struct device *dev)
+{
+    const size_t ahead = 8;
+    const struct tw_intmap *index = &dev->known_index;
+    if (TW_QUEUE_LEN(&dev->launches) > ahead && index->cap) {
+        uint64_t key = launch_key(dev, TW_QUEUE_AT(&dev->launches, ahead));
+        __builtin_prefetch(&index->slots[tw_intmap_home(index, key)]);
+    }
+}
+
 static void absorb_next(struct device *dev)
 {
+    prefetch_place(dev);
     if (dev->known.len >= MOST_KNOWN_LAUNCHES)
         thin_out(dev);
     const struct tw_launch *launch = TW_QUEUE_AT(&dev->launches, 0);

@@ -8,19 +8,19 @@ enum ffts_type { FFTS_CUBE = 0, FFTS_CONTEXTS = 4, FFTS_UNIFIED = 5 };
 enum subtask_type { SUB_CUBE = 0, SUB_VECTOR = 1, SUB_MIXED_CUBE = 6, SUB_MIXED_VECTOR = 7 };
 
 /* Framing hands over whole records only, so these need no bounds. */
-static unsigned u16_at(const uint8_t *record, size_t at)
+static inline unsigned u16_at(const uint8_t *record, size_t at)
 {
     struct tw_cursor c = {record + at, record + at + sizeof(uint16_t)};
     return tw_cursor_le16(&c);
 }
 
-static uint32_t u32_at(const uint8_t *record, size_t at)
+static inline uint32_t u32_at(const uint8_t *record, size_t at)
 {
     struct tw_cursor c = {record + at, record + at + sizeof(uint32_t)};
     return tw_cursor_le32(&c);
 }
 
-static uint64_t u64_at(const uint8_t *record, size_t at)
+static inline uint64_t u64_at(const uint8_t *record, size_t at)
 {
     struct tw_cursor c = {record + at, record + at + sizeof(uint64_t)};
     return tw_cursor_le64(&c);
@@ -32,8 +32,8 @@ static int32_t bits(unsigned word, unsigned lowest, unsigned count)
 }
 
 /* The stream word lends its top bits to the task id, or trades places with the task word. */
-static void read_ids(const uint8_t *record, bool expanded, bool is_mark, int32_t *stream,
-                     int64_t *task)
+static inline void read_ids(const uint8_t *record, bool expanded, bool is_mark, int32_t *stream,
+                            int64_t *task)
 {
     unsigned s = u16_at(record, 4);
     unsigned t = u16_at(record, 6);
@@ -53,7 +53,7 @@ static void read_ids(const uint8_t *record, bool expanded, bool is_mark, int32_t
     }
 }
 
-static void read_times(const uint8_t *record, struct tw_counter_record *out)
+static inline void read_times(const uint8_t *record, struct tw_counter_record *out)
 {
     out->end_tick = u64_at(record, 120);
     out->ticks = (int64_t)(out->end_tick - u64_at(record, 112));
@@ -139,8 +139,9 @@ static void read_counters(struct tw_pmu *batch, const uint8_t *record, bool expa
                         : read_ffts(record, family == TW_NPU_SPLIT, expanded, out);
         const struct tw_core_setup *setup = out->vector ? &batch->npu.vector : &batch->npu.cube;
         out->values = (struct tw_uint64_list){values, TW_MIN(setup->events.len, counters)};
-        for (size_t n = 0; n < out->values.len; n++)
-            *values++ = u64_at(record, at + n * sizeof(uint64_t));
+        memcpy(values, record + at, counters * sizeof *values);
+        for (size_t n = 0; n < counters; n++, values++)
+            *values = le64toh(*values);
     }
 }
 
