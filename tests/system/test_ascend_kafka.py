@@ -1,0 +1,59 @@
+"""Ascend captures that lose bytes on their way, and ones that are still being written."""
+
+import shutil
+
+from support.ascend import tasks
+from support.cli import TRACEWARDEN
+from support.kafka import last_revisions
+from support.process import wait_for
+from synth.ascend import Device, workload, write_capture
+
+
+def test_loss_in_transit_is_never_blamed_on_the_device(tmp_path, pipeline):
+    root = write_capture(tmp_path / "PROF_1", Device(workload(2000, streams=2)), slice_bytes=50_000)
+    pipeline.ship("--chunk-size", "10000", root)
+    messages = [m for m in pipeline.messages("raw") if b"PROF_1" in m.value()]
+    middle = len(messages) // 2
+    # Each goes again under a key of its own, less some of its messages.
+    holes = [(3, 30), (middle, middle + 1), (middle, middle + 25), (middle, len(messages) - 1)]
+    for n, (start, end) in enumerate(holes):
+        kept = messages[:start] + messages[end:]
+        pipeline.produce("raw", [(f"holed-{n}", message.value()) for message in kept])
+    for stage in ("decode", "loss"):
+        pipeline.start(stage)
+    pipeline.drain()
+    found = last_revisions(pipeline.tail("findings"))
+    assert [f["kind"] for f in found if f["severity"] != "info"] == ["loss.transport"] * len(holes)
+
+
+def test_a_followed_capture_reports_its_gap_before_it_ends(tmp_path, pipeline):
+    device = Device(workload(1000))
+    del device.pmu[100:116]
+    whole = write_capture(tmp_path / "PROF_whole", device)
+    live = shutil.copytree(whole, tmp_path / "watched" / "PROF_live")
+    later = [*live.rglob("*.slice_0.done"), *live.rglob("end_info*"), *live.rglob("*hash_dic*0")]
+    for path in later:
+        path.unlink()
+    growing = list(live.rglob("*.slice_0"))
+    for path in growing:
+        path.write_bytes(path.read_bytes()[: path.stat().st_size // 2 + 5])
+
+    for stage in ("decode", "loss"):
+        pipeline.start(stage)
+    pipeline.spawn([TRACEWARDEN, "ship"], "--follow", live.parent)
+    wait_for(lambda: pipeline.tail("findings"), "the gap")
+
+    for path in growing + sorted(later, key=lambda p: (p.suffix == ".done", p.name)):
+        size = path.stat().st_size if path.exists() else 0
+        with path.open("ab") as file:
+            file.write((whole / path.relative_to(live)).read_bytes()[size:])
+    wait_for(lambda: ended(pipeline), "the capture's end")
+    [gap] = last_revisions(pipeline.tail("findings"))
+    assert (gap["kind"], gap["count"], gap["exact"]) == ("loss.gap", 16, True)
+    assert gap["details"]["operators"]
+    streamed = [{k: v for k, v in t.items() if k != "origin"} for t in pipeline.tail("tasks")]
+    assert streamed == tasks(whole)
+
+
+def ended(pipeline):
+    return any(batch["header"]["mark"] == "end" for batch in pipeline.records("tasks"))
