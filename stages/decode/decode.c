@@ -248,10 +248,12 @@ static void pause_capture(struct capture *c)
 }
 
 /* For the stages whose keys span many shippers. */
-static void send_ticks(struct tw_context *ctx, const struct tw_origin *origin)
+static void send_ticks(struct tw_decoding *d)
 {
-    tw_emit(ctx, TW_TOPIC_EVIDENCE, origin->cluster,
-            &(struct tw_evidence){.cluster = origin->cluster, .observed_at = ctx->now_us});
+    struct tw_str cluster = d->origin->cluster;
+    tw_emit(d->ctx, TW_TOPIC_EVIDENCE, cluster,
+            &(struct tw_evidence){.cluster = cluster, .observed_at = d->ctx->now_us});
+    tw_links_tick(d);
 }
 
 /* A heartbeat that belongs to no file is a shipper's own, and moves time on for every stage. */
@@ -267,10 +269,8 @@ static void take_heartbeat(struct capture *c, const struct tw_raw *raw)
     for (enum tw_topic topic = TW_TOPIC_RAW + 1; topic < TW_TOPIC_COUNT; topic++)
         if (tw_topics[topic].role == TW_CAPTURE_EVENTS)
             tw_emit_mark(c->d.ctx, topic, &header);
-    if (announcement_is_due(c, TICK_EVERY_US)) {
-        send_ticks(c->d.ctx, &header.origin);
-        tw_links_tick(&c->d);
-    }
+    if (announcement_is_due(c, TICK_EVERY_US))
+        send_ticks(&c->d);
 }
 
 /* With `cut` the capture goes on, so what is incomplete is not truncated. */

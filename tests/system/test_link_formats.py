@@ -137,6 +137,12 @@ def test_output_that_is_cut_short_is_reported_and_gives_no_wrong_rate(tool, last
     assert [f["kind"] for f in findings("-", stdin=text.encode())] == ["input.rejected"]
 
 
+def test_an_unknown_test_is_reported_and_not_taken_for_the_one_before():
+    text = nvbandwidth("a", "H100", {H2D: [[55.5]], "future_test": [[1.5]]})
+    assert rates(text=text) == [55.5]
+    assert [f["kind"] for f in findings("-", stdin=text.encode())] == ["input.rejected"]
+
+
 def test_a_killed_rvs_keeps_its_whole_records():
     text = '{"pebb":{"a":[' + json.dumps(RVS_RECORD) + ', {"srccpu": "1", "dstg'
     assert rates(text=text) == pytest.approx([57.6])

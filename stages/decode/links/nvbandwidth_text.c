@@ -34,6 +34,8 @@ void tw_nvbandwidth_take_cell(struct tw_link_reader *r, struct tw_str test, stru
                               int32_t row, int32_t column, struct tw_link_measurement m)
 {
     const struct test_family *family = family_of(test);
+    if (!family && !tw_str_contains(test, "latency"))
+        tw_link_reject(r, "the rates of an unknown test are left out");
     if (!family)
         return;
     m.test = part.len ? tw_arena_printf(r->d->ctx->scratch, "%.*s_%.*s", TW_STR_ARG(test),
@@ -147,8 +149,11 @@ static bool read_test_name(struct tw_link_reader *r)
 {
     struct tw_str name;
     if (!tw_str_cut(r->line->text, "Running ", NULL, &name) ||
-        !tw_str_cut(name, ".", &name, NULL) || !is_name(name, "_") ||
-        !(family_of(name) || tw_str_contains(name, "_latency_")))
+        !tw_str_cut(name, ".", &name, NULL) || !is_name(name, "_"))
+        return false;
+    /* The matrix of a test that we do not know must not pass for that of the one before. */
+    bool in_output = r->now.table.expects != TW_TABLE_PART_NONE;
+    if (!family_of(name) && !(in_output && tw_str_contains(name, "_")))
         return false;
     tw_link_heading(r, "Running ", &(struct tw_str){0});
     tw_link_send(r);
