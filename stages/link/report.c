@@ -88,8 +88,7 @@ static const char *likely_cause(struct tw_context *ctx, const struct tw_link_cas
                                 const struct tw_standing *s, int steps)
 {
     static const char *const by_steps[MOST_STEPS + 1] = {
-        "too little is missing for lost lanes, so look for other traffic, link errors or a far "
-        "NUMA node",
+        "that is too fast for lost lanes, so look for other traffic, errors or a far NUMA node",
         "it probably has half the lanes, or is one PCIe generation down",
         "it probably has a quarter of the lanes, is two PCIe generations down, or one of each",
         "it is probably three steps down, each half the lanes or one PCIe generation",

@@ -196,4 +196,4 @@ static bool read_line(struct tw_link_reader *r, struct tw_str s)
 }
 
 TW_LINK_RECOGNISER(rvs_json, "rvs", read_line, interrupt, "\"pebb\"", "\"pbqt\"", "\"pqt\"",
-                   FLAT_KEY " :");
+                   "\"loglevel\" :");
