@@ -51,7 +51,8 @@ def test_the_demo_has_every_section_and_can_be_filtered(tmp_path):
         """
         await unfold();
         const seen = {
-          culprits: shown(".incident b"), blamed: shown(".cell.blamed"), nodes: shown(".cell").length,
+          culprits: shown(".incident b"), blamed: shown(".cell.blamed"),
+          nodes: shown(".cell").length,
           frames: shown("#findings pre").join(), lost: shown("#timelines .bad").length,
           marks: all("#timelines rect.lost").length, slow: shown("#links circle"),
           ratios: shown("#operators th"), flames: shown(".flame button"),
