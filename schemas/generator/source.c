@@ -147,10 +147,13 @@ static void define_record(struct writer *w, const struct tw_avro_node *record)
     write_fields(w, record, encode);
     line(w, "}\n");
     line(w,
-         "void tw_%s_decode(struct tw_cursor *in, struct tw_arena *arena, struct tw_%s *value) {",
+         "void tw_%s_decode(struct tw_cursor *from, struct tw_arena *arena, struct tw_%s *value) {",
          name, name);
     line(w, "(void)arena;");
+    /* A copy of the cursor, which no store to a field can alias, stays in registers. */
+    line(w, "struct tw_cursor copy = {from->at, from->end, from->failed}, *in = &copy;");
     write_fields(w, record, decode);
+    line(w, "from->at = copy.at, from->end = copy.end, from->failed = copy.failed;");
     line(w, "}\n");
 }
 

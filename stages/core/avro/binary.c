@@ -10,34 +10,29 @@ static uint64_t join_septets(uint64_t word)
     return (word & 0x000000000FFFFFFFU) | (word & 0x0FFFFFFF00000000U) >> 4;
 }
 
-uint64_t tw_avro_get_varint(struct tw_cursor *in)
+struct tw_varint tw_avro_read_varint(const uint8_t *at, const uint8_t *end)
 {
-    const uint8_t *at = in->at;
-    uint64_t value = 0;
-    unsigned shift = 0;
-    if (tw_cursor_left(in) >= sizeof(uint64_t)) {
+    size_t left = (size_t)(end - at);
+    if (left >= 2 && at[0] >= 0x80 && at[1] < 0x80)
+        return (struct tw_varint){(at[0] & 0x7FU) | (uint64_t)at[1] << 7, 2};
+    struct tw_varint read = {0};
+    if (left >= sizeof(uint64_t)) {
         uint64_t word;
         memcpy(&word, at, sizeof word);
         word = le64toh(word);
         uint64_t last_bytes = ~word & 0x8080808080808080U;
-        value = join_septets(word & (last_bytes ^ (last_bytes - 1)));
-        if (last_bytes) {
-            in->at += __builtin_ctzll(last_bytes) / 8 + 1;
-            return value;
-        }
-        at += sizeof word;
-        shift = 7 * sizeof word;
+        read =
+            (struct tw_varint){join_septets(word & (last_bytes ^ (last_bytes - 1))), sizeof word};
+        if (last_bytes)
+            return (struct tw_varint){read.zigzag, (size_t)__builtin_ctzll(last_bytes) / 8 + 1};
     }
-    for (; at < in->end && shift < 64; shift += 7) {
-        uint8_t byte = *at++;
-        value |= (uint64_t)(byte & 0x7F) << shift;
-        if (byte < 0x80) {
-            in->at = at;
-            return value;
-        }
+    while (read.len < TW_MIN(left, TW_AVRO_LONGEST_VARINT)) {
+        uint8_t byte = at[read.len];
+        read.zigzag |= (uint64_t)(byte & 0x7F) << 7 * read.len++;
+        if (byte < 0x80)
+            return read;
     }
-    tw_cursor_fail(in);
-    return 0;
+    return (struct tw_varint){0};
 }
 
 void tw_avro_put_float(struct tw_buf *out, float value)

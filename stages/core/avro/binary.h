@@ -36,14 +36,23 @@ void tw_avro_put_double(struct tw_buf *out, double value);
 /* Other readers refuse a string that is not UTF-8, so invalid bytes are written as U+FFFD. */
 void tw_avro_put_string(struct tw_buf *out, struct tw_str text);
 
-/* A varint of any length, before its sign is unfolded. */
-uint64_t tw_avro_get_varint(struct tw_cursor *in);
+struct tw_varint {
+    uint64_t zigzag;
+    size_t len; /* 0 if it is damaged or cut short */
+};
+
+/* It takes no cursor, so that a decoder can keep its own in registers. */
+struct tw_varint tw_avro_read_varint(const uint8_t *at, const uint8_t *end);
 
 static inline int64_t tw_avro_get_long(struct tw_cursor *in)
 {
-    bool is_one_byte = in->at < in->end && *in->at < 0x80;
-    uint64_t zigzag = __builtin_expect(is_one_byte, true) ? *in->at++ : tw_avro_get_varint(in);
-    return (int64_t)(zigzag >> 1) ^ -(int64_t)(zigzag & 1);
+    struct tw_varint read = __builtin_expect(in->at < in->end && *in->at < 0x80, true)
+                                ? (struct tw_varint){*in->at, 1}
+                                : tw_avro_read_varint(in->at, in->end);
+    in->at += read.len;
+    if (read.len == 0)
+        tw_cursor_fail(in);
+    return (int64_t)(read.zigzag >> 1) ^ -(int64_t)(read.zigzag & 1);
 }
 
 static inline int32_t tw_avro_get_int(struct tw_cursor *in)
