@@ -92,13 +92,15 @@ static void take_access(struct tw_trace_events *events, const struct tw_note *no
 static void take_arrival(struct tw_trace_events *events, const struct tw_note *note)
 {
     struct tw_barrier_arrival_list *arrivals = &events->arrivals;
-    struct tw_barrier_arrival *last = arrivals->len ? &arrivals->items[arrivals->len - 1] : NULL;
-    if (last && last->site == note->site && last->fences == fences_of(note) &&
-        last->first_thread + last->threads == note->item)
-        last->threads++;
-    else
-        TW_VEC_PUSH(arrivals,
-                    (struct tw_barrier_arrival){note->site, fences_of(note), note->item, 1});
+    if (arrivals->len) {
+        struct tw_barrier_arrival *last = &arrivals->items[arrivals->len - 1];
+        if (last->site == note->site && last->fences == fences_of(note) &&
+            last->first_thread + last->threads == note->item) {
+            last->threads++;
+            return;
+        }
+    }
+    TW_VEC_PUSH(arrivals, (struct tw_barrier_arrival){note->site, fences_of(note), note->item, 1});
 }
 
 static void take_barrier(struct tw_trace_events *events, const struct tw_note *note)

@@ -8,14 +8,22 @@ static size_t page_charge(const struct tw_pages *pages)
     return sizeof(struct tw_page) + pages->content_bytes + 4 * sizeof(struct tw_intmap_slot);
 }
 
-void *tw_pages_add(struct tw_pages *pages, uint64_t number)
+static struct tw_page *add_page(struct tw_pages *pages, uint64_t number)
 {
     struct tw_page *page = tw_alloc(sizeof *page + pages->content_bytes);
     page->number = number;
     *tw_intmap_put(&pages->positions, number) = pages->all.len;
     TW_VEC_PUSH(&pages->all, page);
     *pages->held_bytes += page_charge(pages);
-    return page->content;
+    return page;
+}
+
+void *tw_pages_fetch(struct tw_pages *pages, uint64_t number)
+{
+    const uint64_t *position = tw_intmap_find(&pages->positions, number);
+    pages->recent[1] = pages->recent[0];
+    pages->recent[0] = position ? pages->all.items[*position] : add_page(pages, number);
+    return pages->recent[0]->content;
 }
 
 void tw_pages_remove(struct tw_pages *pages, uint64_t number)
@@ -30,6 +38,7 @@ void tw_pages_remove(struct tw_pages *pages, uint64_t number)
     *tw_intmap_put(&pages->positions, last->number) = position;
     tw_intmap_remove(&pages->positions, number);
     free(removed);
+    pages->recent[0] = pages->recent[1] = NULL;
     *pages->held_bytes -= page_charge(pages);
 }
 
@@ -40,5 +49,5 @@ void tw_pages_clear(struct tw_pages *pages)
         free(*page);
     TW_VEC_FREE(&pages->all);
     tw_intmap_free(&pages->positions);
-    pages->positions = (struct tw_intmap){0};
+    *pages = (struct tw_pages){pages->content_bytes, pages->held_bytes};
 }

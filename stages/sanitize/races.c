@@ -243,21 +243,22 @@ __attribute__((noinline)) static void check_cell(struct tw_shadow *shadow,
 static bool check_usual_cell(const struct tw_race_query *query, struct cell *cell,
                              struct witness now)
 {
-    struct witness first = cell->own[0];
-    struct witness second = cell->own[1];
-    if (first.bytes ? is_over(query, &first) : !first.value) {
-        *cell = (struct cell){{now}};
+    const struct witness *first = &cell->own[0];
+    const struct witness *second = &cell->own[1];
+    if (first->bytes ? is_over(query, first) : !first->value) {
+        cell->own[0] = now;
+        cell->own[1] = (struct witness){0};
         return true;
     }
-    if (first.bytes != now.bytes)
+    if (first->bytes != now.bytes)
         return false;
-    bool both_read = now.class == TW_PLAIN_READ && first.class == TW_PLAIN_READ;
-    if (second.bytes)
-        return both_read && second.class == TW_PLAIN_READ && second.bytes == now.bytes &&
-               ((first.phase == now.phase && second.phase == now.phase) ||
-                block_of(query, &first) != block_of(query, &second));
-    bool same_thread = first.phase == now.phase && first.thread == now.thread;
-    if (same_thread ? first.class == now.class : !both_read)
+    bool both_read = now.class == TW_PLAIN_READ && first->class == TW_PLAIN_READ;
+    if (second->bytes)
+        return both_read && second->class == TW_PLAIN_READ && second->bytes == now.bytes &&
+               ((first->phase == query->phase && second->phase == query->phase) ||
+                block_of(query, first) != block_of(query, second));
+    bool same_thread = first->phase == query->phase && first->thread == query->access->thread;
+    if (same_thread ? first->class == now.class : !both_read)
         return both_read;
     cell->own[1] = now;
     return true;

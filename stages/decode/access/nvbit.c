@@ -148,7 +148,7 @@ static void send_verdict(struct nvbit *n, const struct tw_nvbit_context *context
     struct tw_verdict_party parties[2];
     struct tw_extent at = access->block;
     verdict.parties.items = parties;
-    for (size_t i = 0; i < 2 && lanes[i]; i++)
+    for (size_t i = 0; i < (lanes[1] ? 2U : 1U); i++)
         parties[verdict.parties.len++] = (struct tw_verdict_party){
             .action = tw_str_of(tw_access_operation_names[access->operation]),
             .thread = tw_arena_printf(&n->out.arena, "%u", thread_of(access, lanes[i])),

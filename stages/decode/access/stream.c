@@ -227,9 +227,8 @@ static enum tw_status stream_load(void *state, const struct tw_capture_state *ch
     if (saved->gathered.len >= saved->need || saved->need > LARGEST_BINARY_BYTES)
         return tw_fail(err, TW_BAD_RECORD, "the saved place in the packet stream is impossible");
     s->at = *saved;
-    s->at.sites.len = s->at.previous.len = s->at.current.len = 0;
-    s->at.sites.items = NULL;
-    s->at.previous.items = s->at.current.items = NULL;
+    s->at.sites = (struct tw_uint32_list){0};
+    s->at.previous = s->at.current = (struct tw_footprint_run_list){0};
     TW_VEC_EACH (pc, &saved->sites) {
         TW_VEC_PUSH(&s->at.sites, *pc);
         *tw_intmap_put(&s->site_ids, *pc) = s->at.sites.len;
