@@ -7,6 +7,7 @@ spec:
   template:
     spec:
       restartPolicy: Never
+      terminationGracePeriodSeconds: 120
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
@@ -19,7 +20,8 @@ spec:
           # A sidecar: it starts before the job, and is stopped after it.
           restartPolicy: Always
           image: tracewarden:0.1.0
-          command: [tracewarden, ship, --follow, --positions=/positions/ship, /captures]
+          command: [tracewarden, ship]
+          args: [--follow, --finish-within=100s, --positions=/positions/ship, /captures]
           env:
             - {name: TW_BROKERS, value: "kafka:9092"}
             - name: TW_NODE

@@ -35,6 +35,9 @@ const struct tw_option_set tw_follow_option_set = {
          "end a capture that is quiet for this long; if its file grows again, a new one goes on "
          "from there",
          .min = TW_MILLIS(100)},
+        {"finish-within", TW_OPT_DURATION, AT(finish_us), NULL,
+         "when stopped, take up to this long to ship the rest and end every capture; for a "
+         "sidecar, whose files go with it"},
         {0},
     },
 };
@@ -192,6 +195,39 @@ static enum tw_status step(struct follower *f, struct tw_error *err)
     return tw_shipper_work(watch->shipper, err);
 }
 
+static bool ships_files(const struct tw_watch *watch)
+{
+    TW_MAP_EACH (entry, &watch->watched) {
+        const struct tw_watched *w = entry->value;
+        if (w->shipment && w->position.source != TW_SOURCE_PIPE &&
+            w->position.source != TW_SOURCE_KERNEL)
+            return true;
+    }
+    return false;
+}
+
+/* Goes on until a scan finds nothing more to ship, since not all captures are opened at once. */
+static enum tw_status finish(struct follower *f, struct tw_error *err)
+{
+    struct tw_watch *watch = &f->watch;
+    int64_t deadline_us = tw_clock_monotonic_us() + watch->config->follow->finish_us;
+    watch->finishing = true;
+    TW_VEC_EACH (shipment, &watch->shipper->shipments) {
+        (*shipment)->caught_up = false;
+        (*shipment)->next_read_us = 0;
+    }
+    for (;;) {
+        if (!ships_files(watch))
+            tw_watch_scan(watch);
+        if (!ships_files(watch))
+            return TW_OK;
+        if (tw_clock_monotonic_us() > deadline_us)
+            return tw_fail(err, TW_FATAL, "--finish-within has passed");
+        if (step(f, err) != TW_OK)
+            return TW_FATAL;
+    }
+}
+
 static enum tw_status work_until_stopped(struct follower *f, struct tw_error *err)
 {
     const struct tw_ship_config *config = f->watch.config;
@@ -202,6 +238,8 @@ static enum tw_status work_until_stopped(struct follower *f, struct tw_error *er
         status = prepare_heartbeats(f, err);
     while (status == TW_OK && !tw_should_stop())
         status = step(f, err);
+    if (status == TW_OK && config->follow->finish_us)
+        status = finish(f, err);
     if (status == TW_OK)
         status = tw_shipper_stop(shipper, err);
     if (status == TW_OK || !tw_should_stop())

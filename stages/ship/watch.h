@@ -33,6 +33,7 @@ struct tw_watch {
     struct tw_shipper *shipper;
     struct tw_map watched; /* by key */
     struct tw_position_file file;
+    bool finishing;       /* every file ends where it now does */
     struct tw_buf buffer; /* for all growing files */
     int64_t scanned_us;   /* when the latest scan began */
     size_t most_open, open_bulky;

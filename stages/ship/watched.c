@@ -187,7 +187,7 @@ static bool is_over(const struct tw_watch *watch, const struct tw_watched *w, in
     int64_t quiet_us = now_us - w->shipment->read_us;
     if (w->position.source != TW_SOURCE_GROWING && w->position.source != TW_SOURCE_DIRECTORY)
         return false;
-    if (w->draining || (w->growing && w->growing->failed))
+    if (watch->finishing || w->draining || (w->growing && w->growing->failed))
         return true;
     /* A writer keeps its file open for a while after that was renamed or deleted. */
     if (w->seen_us < watch->scanned_us &&

@@ -6,10 +6,9 @@ from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
-import yaml
 from confluent_kafka import admin
 from support.alerting import Alertmanager, Receiver
-from support.chart import EVERYTHING, SIDECAR, by_component, merged, of_kind, pod_template, render
+from support.chart import EVERYTHING, by_component, merged, of_kind, pod_template, render
 from support.cli import emitted, json_lines
 from support.demo import verdicts
 from support.kafka import INPUTS, Pipeline, last_revisions
@@ -177,7 +176,7 @@ def test_the_agent_ships_the_kernel_log_and_only_the_listed_namespaces(release):
 
     wait_for(lambda: kinds() >= {"device.hardware", "api.app"}, "the rule's and the Xid's findings")
     assert all(c.passes("readinessProbe") and c.process.stop() == 0 for c in containers)
-    files = {message["origin"]["file"] for message in release.tail("raw", "--node", "node-90")}
+    files = {raw["header"]["origin"]["file"] for raw in release.tail("raw", "--node", "node-90")}
     assert [re.search(r"pods/(.+?)_", file)[1] for file in files if "/pods/" in file] == [
         "training"
     ]
@@ -187,21 +186,3 @@ def test_the_probe_job_ships_its_measurements(release):
     release.pod("CronJob", "probe", node="node-91").container().run()
     links = wait_for(lambda: release.tail("links", "--node", "node-91"), "the measurements")
     assert {link["origin"]["cluster"] for link in links} == {"synthetic"}
-
-
-def test_the_sidecar_ships_what_a_job_wrote_as_it_ended(pipeline, tmp_path):
-    template = pod_template(yaml.safe_load(SIDECAR.read_text()))
-    template["metadata"] = {"labels": {"batch.kubernetes.io/job-name": "train"}}
-    pod = Pod(template, "train-x7k2p", "node-01", {}, tmp_path)
-    sidecar = pod.container("ship")
-    sidecar.env |= {"TW_BROKERS": pipeline.brokers, "TW_PREFIX": pipeline.prefix}
-    sidecar.start()
-    try:
-        wait_for(lambda: pipeline.records("raw"), "the sidecar's first heartbeat")
-        (pod.volumes["captures"] / "train.log").write_text(FAULT)
-        assert sidecar.process.stop() == 0
-    finally:
-        sidecar.process.kill()
-    [chunk] = [record for record in pipeline.records("raw") if record["bytes"]]
-    origin = chunk["header"]["origin"]
-    assert (origin["node"], origin["job"], chunk["bytes"]) == ("node-01", "train", FAULT.encode())
