@@ -7,7 +7,6 @@ import yaml
 from confluent_kafka.admin import ConfigResource, ConfigSource
 
 from support.cli import ROOT
-from support.process import wait_for
 
 CHART = ROOT / "helm" / "tracewarden"
 EVERYTHING = yaml.safe_load((ROOT / "tests/deploy/chart/everything.yaml").read_text())
@@ -66,7 +65,7 @@ def arguments(workload):
 def topic_settings(pipeline, prefix):
     """Of each topic under the prefix: its partitions, and the settings that it was made with."""
     own = ConfigSource.DYNAMIC_TOPIC_CONFIG.value
-    wait_for(lambda: f"{prefix}schemas" in pipeline.admin.list_topics().topics, "the last topic")
+    pipeline.await_topics(prefix)
     topics = pipeline.admin.list_topics(timeout=60).topics
     asked = [ConfigResource("topic", name) for name in topics if name.startswith(prefix)]
     return {

@@ -123,6 +123,11 @@ class Pipeline:
         self.client_settings = {"bootstrap.servers": brokers, **QUIET}
         self.admin = AdminClient(self.client_settings)
         self.must("topics", "create", "--partitions", partitions, "--replicas", replicas)
+        self.await_topics(self.prefix)
+
+    def await_topics(self, prefix):
+        """A broker learns of new topics a moment after they are made. This one is made last."""
+        wait_for(lambda: f"{prefix}schemas" in self.admin.list_topics().topics, "the topics")
 
     def __enter__(self):
         return self
