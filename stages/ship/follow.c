@@ -219,7 +219,7 @@ static enum tw_status finish(struct follower *f, struct tw_error *err)
     for (;;) {
         if (!ships_files(watch))
             tw_watch_scan(watch);
-        if (!ships_files(watch))
+        if (!ships_files(watch) && !watch->put_off)
             return TW_OK;
         if (tw_clock_monotonic_us() > deadline_us)
             return tw_fail(err, TW_FATAL, "--finish-within has passed");

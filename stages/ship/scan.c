@@ -199,6 +199,8 @@ static size_t scan_root(struct tw_watch *watch, const char *path)
             crowded_out++;
         else if (wake(watch, w, input))
             note_examined(watch, w, input);
+        else
+            watch->put_off = true;
     }
     TW_VEC_FREE(&met);
     tw_inputs_free(&inputs);
@@ -223,6 +225,7 @@ static void review(struct tw_watch *watch, struct tw_watched *w)
 void tw_watch_scan(struct tw_watch *watch)
 {
     size_t crowded_out = 0;
+    watch->put_off = false;
     watch->scanned_us = TW_MAX(tw_clock_monotonic_us(), watch->scanned_us + 1);
     TW_VEC_EACH (path, watch->config->paths)
         crowded_out += scan_root(watch, *path);

@@ -38,6 +38,7 @@ struct tw_watch {
     int64_t scanned_us;   /* when the latest scan began */
     size_t most_open, open_bulky;
     struct tw_complaint crowding;
+    bool put_off;       /* the latest scan left an input for the next */
     bool changed;       /* since the positions were saved */
     bool must_catch_up; /* a file came to rest that an earlier process saw at another's path */
     bool must_save;     /* a held shipment waits for that */
