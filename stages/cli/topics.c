@@ -115,6 +115,8 @@ static int run(const struct tw_command *command, struct tw_settings *settings, s
         tw_plan_topics(kafka, tw_settings_of(settings, &option_set), &plans, err);
     for (size_t i = 0; i < plans.len && status == TW_OK; i++)
         status = create(kafka, &plans.items[i], err);
+    if (status == TW_OK)
+        status = tw_admin_await_topic(kafka, plans.items[plans.len - 1].name, err);
     TW_VEC_FREE(&plans);
     tw_kafka_close(kafka);
     return status == TW_OK ? TW_EXIT_CLEAN : TW_EXIT_TROUBLE;

@@ -84,6 +84,8 @@ static enum tw_status create_topics(struct tw_kafka *kafka, const char *live_pre
                 tw_fail(err, TW_FATAL, "%s exists: choose another --name, or --delete this one",
                         plans.items[i].name);
     }
+    if (status == TW_OK)
+        status = tw_admin_await_topic(kafka, plans.items[plans.len - 1].name, err);
     TW_VEC_FREE(&plans);
     free(live_raw);
     return status;

@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
+#include "core/service.h"
+
 struct request {
     rd_kafka_AdminOptions_t *options;
     rd_kafka_queue_t *queue;
@@ -83,6 +86,16 @@ enum tw_status tw_admin_create_topic(struct tw_kafka *kafka, const struct tw_top
         take_topic_result(&request, rd_kafka_CreateTopics_result_topics(request.reply, &count));
     *existed = request.code == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS;
     return end(&request, plan->name, RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS, err);
+}
+
+enum tw_status tw_admin_await_topic(struct tw_kafka *kafka, const char *name, struct tw_error *err)
+{
+    int64_t deadline_us = tw_clock_monotonic_us() + kafka->options->timeout_us;
+    int32_t count;
+    while (tw_kafka_partition_count(kafka, name, &count, err) != TW_OK)
+        if (tw_clock_monotonic_us() >= deadline_us || !tw_wait_unless_stopped(TW_MILLIS(100)))
+            return TW_FATAL;
+    return TW_OK;
 }
 
 enum tw_status tw_admin_delete_topic(struct tw_kafka *kafka, const char *name, struct tw_error *err)

@@ -16,6 +16,9 @@ struct tw_topic_plan {
 enum tw_status tw_admin_create_topic(struct tw_kafka *kafka, const struct tw_topic_plan *plan,
                                      bool *existed, struct tw_error *err);
 
+/* A broker learns of new topics in order, and a little later: call this with the last one made. */
+enum tw_status tw_admin_await_topic(struct tw_kafka *kafka, const char *name, struct tw_error *err);
+
 /* What does not exist counts as deleted. */
 enum tw_status tw_admin_delete_topic(struct tw_kafka *kafka, const char *name,
                                      struct tw_error *err);
