@@ -2,6 +2,7 @@
 
 /* clang-format off */
 #define RECOGNISERS(X) \
+    X(stacks) \
     X(rvs) \
     X(rvs_json) \
     X(nvbandwidth) \

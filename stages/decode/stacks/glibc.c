@@ -1,0 +1,69 @@
+/* What backtrace_symbols() makes of a frame, behind any prefix:
+ *
+ *     MODULE(+0xADDRESS) [PC]    MODULE(SYMBOL+0xN) [PC]    MODULE() [PC]    MODULE[PC]    [PC] */
+#include "decode/stacks/reader.h"
+
+static struct tw_str last_word(struct tw_str text)
+{
+    size_t start = text.len;
+    while (start && !tw_is_space(text.ptr[start - 1]))
+        start--;
+    return tw_str_skip(text, start);
+}
+
+/* Nothing in the parentheses means that the binary is not position-independent. */
+static bool read_position(struct tw_str inside, struct tw_raw_frame *frame)
+{
+    uint64_t distance = frame->pc;
+    size_t sign = TW_MIN(tw_str_find(inside, "+"), tw_str_find(inside, "-"));
+    if (inside.len &&
+        (sign == TW_NOT_FOUND || !tw_str_to_hex(tw_str_skip(inside, sign + 1), &distance)))
+        return false;
+    if (inside.len && sign > 0) {
+        frame->function = tw_str_take(inside, sign);
+        frame->displacement = (int64_t)(inside.ptr[sign] == '-' ? -distance : distance);
+        frame->has_displacement = true;
+    } else {
+        frame->address = distance;
+        frame->has_address = true;
+    }
+    return true;
+}
+
+static bool read_frame(struct tw_str text, bool in_backtrace, struct tw_raw_frame *frame)
+{
+    *frame = (struct tw_raw_frame){.has_pc = true, .role = TW_FRAME_ROLE_RETURNING};
+    size_t bracket = tw_str_ends(text, "]") ? tw_str_find_last(text, "[") : TW_NOT_FOUND;
+    if (bracket == TW_NOT_FOUND)
+        return false;
+    struct tw_str pc = {text.ptr + bracket + 1, text.len - bracket - 2};
+    if (!tw_str_is(pc, "(nil)") && !(tw_str_starts(pc, "0x") && tw_str_to_hex(pc, &frame->pc)))
+        return false;
+
+    struct tw_str before = tw_str_take(text, bracket);
+    struct tw_str inside = {0};
+    if (tw_cut_parentheses(tw_str_trim(before), &before, &inside)) {
+        frame->module = last_word(before);
+        return frame->module.len && read_position(inside, frame);
+    }
+    frame->module = last_word(before);
+    if (frame->module.len)
+        return (in_backtrace || tw_str_contains(frame->module, "/")) &&
+               read_position(inside, frame);
+    return !before.len || (in_backtrace && !tw_str_ends(before, "= "));
+}
+
+bool tw_read_glibc_frame(struct tw_stack_reader *reader, struct tw_str text)
+{
+    bool in_backtrace = tw_stack_open(reader, TW_STACK_DIALECT_GLIBC);
+    struct tw_raw_frame frame;
+    if (!read_frame(text, in_backtrace, &frame))
+        return false;
+    if (!in_backtrace) {
+        tw_stack_begin(reader, TW_STACK_DIALECT_GLIBC, TW_STACK_KIND_CRASH);
+        tw_stack_add_detail(reader, "source", TW_STR("backtrace"));
+    }
+    tw_stack_add_frame(reader, frame);
+    tw_stack_quote_line(reader);
+    return true;
+}

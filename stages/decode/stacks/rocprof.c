@@ -1,0 +1,104 @@
+/* The CSV of rocprofv3's PC sampling. It holds no addresses: a row names its source line, and after
+ * " -> " those that it was inlined into. */
+#include "decode/stacks/reader.h"
+
+#define MOST_COLUMNS 64
+
+enum column { UNUSED, TIME, DISPATCH, INSTRUCTION, COMMENT, ISSUED, STALL_REASON, COLUMN_COUNT };
+
+static const char *const titles[COLUMN_COUNT] = {
+    [TIME] = "Sample_Timestamp",          [DISPATCH] = "Dispatch_Id",
+    [INSTRUCTION] = "Instruction",        [COMMENT] = "Instruction_Comment",
+    [ISSUED] = "Wave_Issued_Instruction", [STALL_REASON] = "Stall_Reason",
+};
+
+/* Moves past the cell and its separator. A doubled quote inside quotes is left doubled. */
+static struct tw_str eat_cell(struct tw_str *row, char separator)
+{
+    bool quoted = false;
+    size_t end = 0;
+    for (; end < row->len && (quoted || row->ptr[end] != separator); end++)
+        quoted ^= row->ptr[end] == '"';
+    struct tw_str cell = tw_str_trim(tw_str_take(*row, end));
+    *row = tw_str_skip(*row, end + 1);
+    if (tw_eat(&cell, "\""))
+        cell.len -= tw_str_ends(cell, "\"");
+    return tw_str_trim(cell);
+}
+
+static enum column column_titled(struct tw_str title)
+{
+    enum column column = COLUMN_COUNT - 1;
+    while (column != UNUSED && !tw_str_is_nocase(title, titles[column]))
+        column--;
+    return column;
+}
+
+static bool read_titles(struct tw_stack_reader *reader, struct tw_str text, char separator)
+{
+    char columns[MOST_COLUMNS];
+    size_t count = 0;
+    while (text.len && count < MOST_COLUMNS)
+        columns[count++] = (char)column_titled(eat_cell(&text, separator));
+    if (!memchr(columns, TIME, count) || !memchr(columns, COMMENT, count))
+        return false;
+    tw_stack_end(reader);
+    reader->at.dialect = TW_STACK_DIALECT_ROCPROF;
+    reader->at.separator = (unsigned char)separator;
+    tw_buf_set(&reader->columns, (struct tw_str){columns, count});
+    return true;
+}
+
+static void add_sample(struct tw_stack_reader *reader, const struct tw_str *cells)
+{
+    tw_stack_begin(reader, TW_STACK_DIALECT_ROCPROF, TW_STACK_KIND_SAMPLE)->counter =
+        TW_STR("pc_sample");
+    for (struct tw_str rest = cells[COMMENT]; rest.len;) {
+        struct tw_str place = rest;
+        struct tw_raw_frame frame = {.inlined = tw_str_cut(rest, " -> ", &place, &rest)};
+        if (tw_read_source_place(place, &frame))
+            tw_stack_add_frame(reader, frame);
+        rest.len = frame.inlined ? rest.len : 0;
+    }
+    if (!reader->at.open.frames.len)
+        tw_stack_add_frame(reader, (struct tw_raw_frame){.function = cells[INSTRUCTION]});
+
+    struct tw_str reason = cells[STALL_REASON];
+    tw_eat_past(&reason, "_REASON_");
+    tw_stack_add_detail(reader, "dispatch", cells[DISPATCH]);
+    tw_stack_add_detail(reader, "instruction", cells[INSTRUCTION]);
+    tw_stack_add_detail(reader, "issued", cells[ISSUED]);
+    if (!tw_str_is(cells[ISSUED], "1"))
+        tw_stack_add_detail(reader, "stall_reason", reason);
+    tw_stack_end(reader);
+}
+
+static bool read_row(struct tw_stack_reader *reader)
+{
+    struct tw_str cells[COLUMN_COUNT] = {0};
+    struct tw_str text = reader->line->text;
+    bool has_comment = false;
+    for (size_t i = 0; i < reader->columns.len && text.len; i++) {
+        uint8_t column = (uint8_t)reader->columns.data[i];
+        cells[column < COLUMN_COUNT ? column : UNUSED] =
+            eat_cell(&text, (char)reader->at.separator);
+        has_comment |= column == COMMENT;
+    }
+    if (!cells[TIME].len || !tw_is_digit(cells[TIME].ptr[0]))
+        return false;
+    if (has_comment)
+        add_sample(reader, cells);
+    else if (cells[DISPATCH].len)
+        tw_stack_reject_line(reader, "a whole row of PC samples");
+    return has_comment;
+}
+
+bool tw_read_rocprof_row(struct tw_stack_reader *reader, struct tw_str text)
+{
+    if (reader->at.dialect == TW_STACK_DIALECT_ROCPROF && (!text.len || read_row(reader)))
+        return true;
+    for (const char *separator = ",;\t|"; *separator; separator++)
+        if (read_titles(reader, reader->line->text, *separator))
+            return true;
+    return false;
+}
