@@ -6,6 +6,7 @@
 /* clang-format off */
 #define COMMANDS(X) \
     X(run) \
+    X(sample) \
     X(symbolize) \
     X(ship) \
     X(trace) \

@@ -11,6 +11,7 @@
     X(sanitize) \
     X(link) \
     X(classify) \
+    X(resolve) \
     X(triage)
 /* clang-format on */
 

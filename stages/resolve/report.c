@@ -1,0 +1,112 @@
+#include "resolve/report.h"
+
+#include <inttypes.h>
+
+/* As many as a finding can carry. */
+#define MOST_FRAMES 64
+
+static struct tw_str module_label(const struct tw_setback *setback)
+{
+    if (setback->module.len)
+        return tw_str_basename(setback->module);
+    return setback->module_id.len ? setback->module_id : TW_STR("some addresses");
+}
+
+static struct tw_finding describe(const struct tw_origin *origin, const struct tw_setback *setback,
+                                  struct tw_context *ctx)
+{
+    struct tw_str label = module_label(setback);
+    struct tw_finding finding =
+        setback->is_mismatch
+            ? tw_finding_new(ctx, origin, "symbols.mismatch", TW_SEVERITY_WARNING,
+                             "The catalogue's %.*s is not what ran: %.*s. Add the right build to "
+                             "--symbols.",
+                             TW_STR_ARG(label), TW_STR_ARG(setback->cause))
+            : tw_finding_new(ctx, origin, "symbols.missing", TW_SEVERITY_INFO,
+                             "Source lines are lacking for %.*s: %.*s.", TW_STR_ARG(label),
+                             TW_STR_ARG(setback->cause));
+    tw_finding_set_fingerprint(ctx, &finding, label);
+    const struct {
+        const char *name;
+        struct tw_str value;
+    } details[] = {{"cause", setback->cause},
+                   {"module", setback->module},
+                   {"module_id", setback->module_id},
+                   {"candidates", setback->candidates}};
+    for (size_t i = 0; i < TW_LEN(details); i++)
+        if (details[i].value.len)
+            tw_finding_detail(ctx, &finding, details[i].name, "%.*s", TW_STR_ARG(details[i].value));
+    if (setback->retracted_votes)
+        tw_finding_detail(ctx, &finding, "retracted_votes", "%" PRId64, setback->retracted_votes);
+    return finding;
+}
+
+void tw_report_setback(struct tw_tally *tally, const struct tw_origin *origin,
+                       const struct tw_setback *setback, struct tw_context *ctx)
+{
+    struct tw_buf key = {0};
+    tw_buf_printf(&key, "symbols %d %.*s %.*s", setback->is_mismatch, TW_STR_ARG(setback->module),
+                  TW_STR_ARG(setback->module_id));
+    if (!tw_tally_find(tally, tw_buf_str(&key)) && tally->entries.len < TW_TALLY_LIMIT / 2) {
+        struct tw_finding finding = describe(origin, setback, ctx);
+        tw_tally_add(tally, tw_buf_str(&key), &finding, ctx);
+    }
+    tw_buf_free(&key);
+}
+
+static bool is_waiting(const struct tw_frame *frame)
+{
+    return frame->module_id.len && !frame->method.len;
+}
+
+static uint32_t add_site(struct tw_ledger *ledger, const struct tw_frame *frame)
+{
+    struct tw_raw_frame raw = {.module = frame->module,
+                               .module_id = frame->module_id,
+                               .has_address = frame->has_address,
+                               .address = frame->address,
+                               .function = frame->function,
+                               .file = frame->file,
+                               .line = frame->has_line ? frame->line : 0};
+    return tw_ledger_site(ledger, tw_ledger_process(ledger, &(struct tw_stack_event){0}), &raw);
+}
+
+/* No state remembers what was said before, so the note goes with the finding's first revision. */
+static void note_setback(struct tw_finding *finding, const struct tw_setback *setback,
+                         struct tw_context *ctx)
+{
+    struct tw_finding note = describe(&finding->origin, setback, ctx);
+    tw_finding_detail(ctx, finding, "symbols", "%.*s", TW_STR_ARG(note.message));
+    tw_finding_set_id(ctx, &note, finding->id);
+    if (finding->revision == 0)
+        tw_finding_emit(ctx, &note);
+}
+
+void tw_complete_finding(struct tw_catalogue *catalogue, const struct tw_finding *finding,
+                         struct tw_context *ctx)
+{
+    struct tw_ledger ledger = {.catalogue = catalogue};
+    uint32_t sites[MOST_FRAMES] = {0};
+    size_t count = TW_MIN(finding->frames.len, MOST_FRAMES);
+    for (size_t i = 0; i < count; i++)
+        if (is_waiting(&finding->frames.items[i]))
+            sites[i] = add_site(&ledger, &finding->frames.items[i]);
+    const struct tw_verdict *verdicts = tw_verdicts(&ledger, true, ctx->scratch);
+
+    struct tw_finding completed = *finding;
+    const struct tw_setback *setback = NULL;
+    completed.frames = (struct tw_frame_list){0};
+    for (size_t i = 0; i < count; i++) {
+        if (is_waiting(&finding->frames.items[i])) {
+            tw_verdicts_unfold(&ledger, verdicts, &sites[i], 1, &completed.frames);
+            setback = setback ? setback : verdicts[sites[i]].setback;
+        } else {
+            TW_VEC_PUSH(&completed.frames, finding->frames.items[i]);
+        }
+    }
+    if (setback)
+        note_setback(&completed, setback, ctx);
+    tw_finding_emit(ctx, &completed);
+    TW_VEC_FREE(&completed.frames);
+    tw_ledger_clear(&ledger);
+}

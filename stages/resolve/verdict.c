@@ -1,0 +1,135 @@
+#include "resolve/verdict.h"
+
+#include "base/utf8.h"
+
+#define LONGEST_NAME_BYTES TW_KIB(4)
+
+static const char *const method_names[][2] = {
+    [TW_METHOD_UNRESOLVED] = {"unresolved", "unresolved"},
+    [TW_METHOD_AMBIGUOUS] = {"ambiguous", "ambiguous"},
+    [TW_METHOD_BUILD_ID] = {"build_id", "build_id_tentative"},
+    [TW_METHOD_NAME] = {"name", "name_tentative"},
+    [TW_METHOD_BYTES] = {"bytes", "bytes_tentative"},
+    [TW_METHOD_RETURN_SITES] = {"return_sites", "return_sites_tentative"},
+};
+
+/* All that the input said, which is all that an unresolved frame has. */
+static struct tw_frame as_printed(const struct tw_raw_frame *raw, const struct tw_verdict *verdict,
+                                  struct tw_arena *arena)
+{
+    bool is_named = raw->function.len || raw->file.len;
+    struct tw_frame frame = {
+        .module = raw->module,
+        .module_id = raw->module_id,
+        .has_address = raw->has_address || raw->has_offset || raw->has_pc,
+        .address = raw->has_address  ? raw->address
+                   : raw->has_offset ? raw->offset
+                                     : raw->pc,
+        .function = tw_utf8_take(tw_demangle(arena, raw->function), LONGEST_NAME_BYTES),
+        .file = raw->file,
+        .has_line = raw->line > 0,
+        .line = raw->line,
+        .inlined = raw->inlined,
+        .method = tw_str_of(method_names[verdict->method][verdict->tentative]),
+    };
+    if (is_named && verdict->method == TW_METHOD_UNRESOLVED)
+        frame.method = TW_STR("printed");
+    return frame;
+}
+
+static struct tw_str copy_name(struct tw_arena *arena, struct tw_str name)
+{
+    return tw_arena_copy(arena, tw_utf8_take(name, LONGEST_NAME_BYTES));
+}
+
+static void look_up(struct tw_catalogue *catalogue, const struct tw_raw_frame *raw,
+                    struct tw_verdict *verdict, struct tw_arena *arena)
+{
+    const struct tw_binary *binary = verdict->binary;
+    struct tw_frame base = verdict->frames.items[0];
+    base.module = raw->module.len ? raw->module : binary->path;
+    base.module_id = binary->id;
+    base.address = verdict->address;
+
+    /* A return address lies after its call, perhaps on another line or in another function. */
+    struct tw_source_places places = {0};
+    tw_symbols_find(tw_catalogue_symbols(catalogue, binary),
+                    verdict->address - (raw->role == TW_FRAME_ROLE_RETURNING), &places);
+    TW_ARENA_LIST(arena, &verdict->frames, places.len);
+    for (size_t i = 0; i < places.len; i++) {
+        const struct tw_source_place *place = &places.items[i];
+        struct tw_frame *frame = &verdict->frames.items[i];
+        *frame = base;
+        frame->inlined = i + 1 < places.len;
+        if (place->function.len)
+            frame->function = copy_name(arena, place->function);
+        if (place->file.len) {
+            frame->file = copy_name(arena, place->file);
+            frame->line = (int32_t)TW_MIN(place->line, INT32_MAX);
+            frame->has_line = place->line > 0;
+        }
+    }
+    TW_VEC_FREE(&places);
+
+    const char *trouble = tw_catalogue_trouble(catalogue, binary);
+    if (trouble && !verdict->setback)
+        verdict->setback = tw_setback_keep(
+            arena, (struct tw_setback){.module = base.module,
+                                       .module_id = binary->id,
+                                       .cause = tw_arena_copy(arena, tw_str_of(trouble))});
+}
+
+static int compare_binaries(const void *left, const void *right)
+{
+    const struct tw_verdict *const *a = left;
+    const struct tw_verdict *const *b = right;
+    return tw_str_compare((*a)->binary->id, (*b)->binary->id);
+}
+
+struct tw_verdict *tw_verdicts(struct tw_ledger *ledger, bool is_final, struct tw_arena *arena)
+{
+    const struct tw_stack_site_list *sites = &ledger->state.sites;
+    struct tw_verdict *verdicts = TW_ARENA_ARRAY(arena, struct tw_verdict, sites->len);
+    tw_judge_named(ledger, verdicts, arena);
+    tw_judge_voted(ledger, is_final, verdicts, arena);
+
+    TW_VEC(struct tw_verdict *) resolved = {0};
+    for (size_t i = 0; i < sites->len; i++) {
+        TW_ARENA_LIST(arena, &verdicts[i].frames, 1);
+        verdicts[i].frames.items[0] = as_printed(&sites->items[i].frame, &verdicts[i], arena);
+        if (verdicts[i].binary)
+            TW_VEC_PUSH(&resolved, &verdicts[i]);
+    }
+    /* Binary by binary, so that each is loaded once however small the cache. */
+    TW_VEC_SORT(&resolved, compare_binaries);
+    TW_VEC_EACH (verdict, &resolved)
+        look_up(ledger->catalogue, &sites->items[*verdict - verdicts].frame, *verdict, arena);
+    TW_VEC_FREE(&resolved);
+
+    bool is_downloading = tw_catalogue_is_downloading(ledger->catalogue);
+    for (size_t i = 0; i < sites->len; i++)
+        verdicts[i].pending =
+            !is_final && (verdicts[i].pending || (is_downloading && verdicts[i].setback));
+    return verdicts;
+}
+
+/* An inlined frame that the input printed is left out if the DWARF has just given it again. */
+static bool is_superseded(const struct tw_ledger *ledger, const struct tw_verdict *verdicts,
+                          const uint32_t *sites, size_t count)
+{
+    const struct tw_stack_site *all = ledger->state.sites.items;
+    size_t host = 0;
+    while (host + 1 < count && all[sites[host]].frame.inlined &&
+           all[sites[host + 1]].frame.pc == all[sites[0]].frame.pc)
+        host++;
+    return host && verdicts[sites[host]].frames.len > 1;
+}
+
+void tw_verdicts_unfold(const struct tw_ledger *ledger, const struct tw_verdict *verdicts,
+                        const uint32_t *sites, size_t count, struct tw_frame_list *out)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!is_superseded(ledger, verdicts, sites + i, count - i))
+            TW_VEC_EACH (frame, &verdicts[sites[i]].frames)
+                TW_VEC_PUSH(out, *frame);
+}
