@@ -4,8 +4,8 @@ import time
 
 from support.cli import BUILD
 from support.kafka import ANALYSIS_STAGES, Broker, Pipeline
+from support.messages import whole_capture
 from support.process import wait_for
-from support.raw import whole_capture
 
 from bench import Target, cost_of
 from bench.ascend import GIB, generate

@@ -2,8 +2,8 @@
 
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 from support.kafka import INPUTS, fingerprint, framed, schema
+from support.messages import raw_message, raw_record, whole_capture
 from support.process import free_port, wait_for
-from support.raw import raw_message, raw_record, whole_capture
 
 OVERSIZED = b"\xc3\x01" + bytes(3_000_000)
 BAD = [

@@ -8,8 +8,8 @@ import pytest
 from confluent_kafka import TopicPartition
 from support.cli import tracewarden
 from support.kafka import fingerprint, framed, schema
+from support.messages import raw_message, raw_record, whole_capture
 from support.process import http_get, wait_for
-from support.raw import raw_message, raw_record, whole_capture
 
 BINARY = bytes(range(256)) * 40
 REJECTED = "neither text nor a known binary format"

@@ -8,8 +8,8 @@ from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroDeserializer
 from confluent_kafka.serialization import MessageField, SerializationContext
 from support.kafka import schema
+from support.messages import raw_message
 from support.process import http_get, wait_for
-from support.raw import raw_message
 from support.registry import Registry
 
 BINARY = bytes(range(256)) * 40

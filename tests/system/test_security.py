@@ -11,8 +11,8 @@ from confluent_kafka.admin import (
 )
 from support.cli import TRACEWARDEN, tracewarden
 from support.kafka import Pipeline
+from support.messages import whole_capture
 from support.process import http_get, wait_for
-from support.raw import whole_capture
 from support.security import PASSWORD, certificate, secure_broker
 
 
