@@ -139,6 +139,17 @@ static bool looks_like_host(struct tw_str name)
     return has_digit && !tw_is_digit(name.ptr[0]);
 }
 
+/* `ts` stamps lines as syslog does, with no host: "CUDA error: ", "Device 0: " or
+ * "Driver Version: " may come next. */
+static bool is_prose(struct tw_str host, struct tw_str tag)
+{
+    static const char *const words[] = {"Version", "code", "failed", "return", "returned"};
+    bool is_word = is_level(tag) || tw_is_digit(tag.ptr[0]);
+    for (size_t i = 0; i < TW_LEN(words); i++)
+        is_word |= tw_str_is(tag, words[i]);
+    return is_word && !looks_like_host(host);
+}
+
 /* How sure it is, from what came before, that a host and a tag follow. */
 enum evidence { ONLY_IF_KERNEL, IF_PLAUSIBLE, SURE };
 
@@ -160,8 +171,8 @@ static bool eat_host_and_tag(struct tw_str *s, enum evidence evidence, struct tw
         return false;
     /* The journal gives a program's own choice of tag its pid, so "kernel[77]" is no kernel. */
     bool is_kernel = tw_str_is(tag, "kernel") && !has_pid;
-    if (!is_kernel && !has_pid && evidence != SURE &&
-        !(evidence == IF_PLAUSIBLE && looks_like_host(host)))
+    bool is_plausible = evidence == SURE || (evidence == IF_PLAUSIBLE && looks_like_host(host));
+    if (!is_kernel && !has_pid && (!is_plausible || is_prose(host, tag)))
         return false;
     tw_eat(&rest, " ");
     line->host = host;
@@ -249,7 +260,7 @@ static bool eat_dated(struct tw_str *s, int64_t now_us, struct tw_line *line)
     if (is_dmesg)
         line->from_kernel = true;
     else if (!eat_host_and_tag(&rest, is_syslog && stamp.has_time ? SURE : IF_PLAUSIBLE, line) &&
-             is_syslog)
+             is_syslog && !stamp.has_time)
         return false;
     line->has_time = stamp.has_time;
     line->time_us = stamp.has_time ? stamp.time_us : 0;
@@ -279,11 +290,40 @@ static bool unwrap_kmsg(struct tw_str text, struct tw_line *line, struct tw_aren
     return true;
 }
 
+static bool eat_stamp(struct tw_str *s, int64_t now_us, struct tw_line *line)
+{
+    return eat_monotonic(s, line) || eat_dated(s, now_us, line) || eat_journal_date(s, line);
+}
+
+/* Before a stamp, pdsh and clush put "n17: ", and grep "kern.log:", "812:" or both. */
+static bool eat_gathered(struct tw_str *s, int64_t now_us, struct tw_line *line)
+{
+    struct tw_str rest = *s;
+    struct tw_str name = eat_name(&rest, "./-_");
+    if (name.len == 0 || !tw_eat(&rest, ":"))
+        return false;
+    bool is_host = tw_eat(&rest, " ");
+    if (is_host && !looks_like_host(name))
+        return false;
+    struct tw_str numbered = rest;
+    uint64_t number;
+    if (tw_eat_u64(&numbered, &number) && tw_eat(&numbered, ":"))
+        rest = numbered;
+    struct tw_line inner = *line;
+    if (!eat_stamp(&rest, now_us, &inner) || (!inner.from_kernel && inner.tag.len == 0))
+        return false;
+    *line = inner;
+    if (is_host && line->host.len == 0)
+        line->host = name;
+    *s = rest;
+    return true;
+}
+
 void tw_unwrap_system_log(struct tw_line *line, int64_t now_us, struct tw_arena *arena)
 {
     struct tw_str rest = line->text;
     tw_eat_spaces(&rest);
-    if (rest.len == 0 || (ispunct((uint8_t)rest.ptr[0]) && !strchr("<[", rest.ptr[0])) ||
+    if (rest.len == 0 || (ispunct((uint8_t)rest.ptr[0]) && !strchr("<[/.", rest.ptr[0])) ||
         unwrap_kmsg(rest, line, arena))
         return;
 
@@ -292,8 +332,7 @@ void tw_unwrap_system_log(struct tw_line *line, int64_t now_us, struct tw_arena 
     bool has_priority = eat_priority(&rest, &priority);
     bool has_facility = eat_facility(&rest, &kernel_facility);
     bool stamped = (has_priority && eat_rfc_5424(&rest, priority, line)) ||
-                   eat_monotonic(&rest, line) || eat_dated(&rest, now_us, line) ||
-                   eat_journal_date(&rest, line);
+                   eat_stamp(&rest, now_us, line) || eat_gathered(&rest, now_us, line);
     if (!stamped && !has_facility)
         return;
     if (has_facility)

@@ -62,18 +62,14 @@ Test(text_wrapping, prefixes_give_host_time_and_writer)
 Test(text_wrapping, a_programs_own_prefix_is_not_taken_for_syslog)
 {
     static const char *const prefixes[] = {
-        "[    12.345] ",
-        "[rank0]: ",
-        "2026-03-03 09:15:02,120 n17 train: ",
-        "1,2,3,4;",
-        "<5> ",
-        "Mar 03 09:15:02 ERROR train: ",
-        "{\"log\": ",
-        "step 3 00:00:07 elapsed time: ",
+        "[    12.345] ", "[rank0]: ",  "2026-03-03 09:15:02,120 n17 train: ", "1,2,3,4;",
+        "<5> ",          "{\"log\": ", "step 3 00:00:07 elapsed time: ",
     };
     for (size_t i = 0; i < TW_LEN(prefixes); i++)
         assert_prefix(prefixes[i], "", false);
     TRANSCRIPT(DATE "Z CUDA error: GPU fault", "1" WHOLE "|CUDA error: GPU fault\n");
+    TRANSCRIPT("Mar 03 09:15:02 CUDA error: GPU fault", "1" WHOLE "|CUDA error: GPU fault\n");
+    TRANSCRIPT("Mar 03 09:15:02 ERROR train: GPU fault", "1" WHOLE "|ERROR train: GPU fault\n");
 }
 
 Test(text_wrapping, what_a_container_prints_is_never_the_kernels)
