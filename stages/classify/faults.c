@@ -133,11 +133,19 @@ static uint64_t occurrences(const struct tw_judge *j, const struct tw_code_event
     return count - TW_MIN(count, old ? old->count : 0);
 }
 
+static struct tw_str suppression_key(const struct tw_judge *j, const struct tw_code_event *event)
+{
+    return device_key(j, event, TW_STR("suppressed"));
+}
+
 static void add_first(struct tw_judge *j, const struct tw_code_event *fault,
                       const struct tw_rule *rule, struct tw_str key, uint64_t count)
 {
     struct tw_finding finding = tw_describe(j, fault, rule, TW_STR(""));
     finding.count = count;
+    const struct tw_note *suppression =
+        tw_notes_find(&j->host->notes, TW_NOTE_KIND_DEVICE, suppression_key(j, fault));
+    finding.exact &= !suppression || !is_near(suppression, fault, one_report);
     const struct tw_note *identity =
         tw_notes_find(&j->host->notes, TW_NOTE_KIND_IDENTITY, device_key(j, fault, fault->device));
     if (identity)
@@ -195,9 +203,10 @@ void tw_judge_detail(struct tw_judge *j, const struct tw_code_event *detail)
     if (!old)
         return;
     struct tw_code_event explained = latest->event;
-    explained.text =
-        tw_arena_printf(j->ctx->scratch, "%.*s\nerrorStr: %.*s", TW_STR_ARG(explained.text),
-                        TW_STR_ARG(tw_lookup(&detail->facts, "cause")));
+    if (tw_lookup(&detail->facts, "cause").len)
+        explained.text = tw_arena_printf(
+            j->ctx->scratch, "%.*s\n%.*s", TW_STR_ARG(explained.text),
+            TW_STR_ARG(tw_str_skip(detail->text, tw_str_find(detail->text, "errorStr: "))));
     struct tw_rule rule = tw_rules_match(j->rules, &explained, TW_STR(""), true);
     if (tw_class_severity(rule.class, explained.source) > old->severity) {
         struct tw_finding worse = tw_describe(j, &explained, &rule, TW_STR(""));
@@ -215,10 +224,14 @@ void tw_judge_detail(struct tw_judge *j, const struct tw_code_event *detail)
     }
 }
 
+/* The kernel says what it left out just before the next line that it lets through. */
 void tw_judge_suppression(struct tw_judge *j, const struct tw_code_event *event)
 {
     if (!event->trusted)
         return;
+    struct tw_note note = {TW_NOTE_KIND_DEVICE, suppression_key(j, event)};
+    stamp(&note, event);
+    tw_notes_put(&j->host->notes, &note);
     TW_MAP_EACH (entry, &j->host->tally.entries) {
         struct tw_finding finding = *tw_tally_find(&j->host->tally, entry->key);
         if (finding.exact &&

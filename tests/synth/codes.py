@@ -18,6 +18,20 @@ HIP_PREFIXES = {
     "7": "{time:010} us:  ",
     "7 debug": "{time:010} us: [pid:{pid} tid: {tid:#x}] ",
 }
+# What dmesg, syslog and /dev/kmsg put before the nth line.
+SYSTEM_PREFIXES = {
+    "none": "",
+    "dmesg": "[  812.{n:06}] ",
+    "caller": "[  812.{n:06}] [  T77] ",
+    "delta": "[  +0.000311] ",
+    "ctime": "[Tue Mar  3 09:15:02 2026] ",
+    "syslog": "Mar 03 09:15:02 n17 kernel: ",
+    "syslog-uptime": "Mar  3 09:15:02 n17 kernel: [  812.{n:06}] ",
+    "localised": "Mär 03 09:15:02 n17 kernel: ",
+    "rfc3339": "2026-03-03T09:15:02.120044+00:00 n17 kernel: ",
+    "decoded": "kern  :err   : 2026-03-03T09:15:02,120044+00:00 ",
+    "kmsg": "4,{n},812004411,-;",
+}
 BANNER = "Linux version 6.1.0-18-amd64 (builder@example) (gcc 12.2.0) #1 SMP PREEMPT_DYNAMIC"
 LOST_GPU = (
     "NVRM: Xid (PCI:0000:4d:00): 79, pid='<unknown>', name=<unknown>, GPU has fallen off the bus."

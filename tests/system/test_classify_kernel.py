@@ -5,23 +5,10 @@ import json
 import pytest
 from support.cli import alarms, assert_cuts_change_nothing, findings, tracewarden
 from support.codes import by_file, classified, verdicts
-from synth.codes import BANNER, CORRECTED, LOST_GPU, dmesg
+from synth.codes import BANNER, CORRECTED, LOST_GPU, SYSTEM_PREFIXES, dmesg
 
 GPU, SWITCH, PORT = "0000:4d:00.0", "0000:c4:00.0", "0000:40:01.1"
 HARDWARE, SUSPECT, APP, NOTICE = "device.hardware", "device.suspect", "device.app", "device.notice"
-PREFIXES = {
-    "none": "",
-    "dmesg": "[  812.{n:06}] ",
-    "caller": "[  812.{n:06}] [  T77] ",
-    "delta": "[  +0.000311] ",
-    "ctime": "[Tue Mar  3 09:15:02 2026] ",
-    "syslog": "Mar 03 09:15:02 n17 kernel: ",
-    "syslog-uptime": "Mar  3 09:15:02 n17 kernel: [  812.{n:06}] ",
-    "localised": "Mär 03 09:15:02 n17 kernel: ",
-    "rfc3339": "2026-03-03T09:15:02.120044+00:00 n17 kernel: ",
-    "decoded": "kern  :err   : 2026-03-03T09:15:02,120044+00:00 ",
-    "kmsg": "4,{n},812004411,-;",
-}
 
 
 def xid(number, text="Ch 00000009", gpu="0000:4d:00"):
@@ -178,11 +165,20 @@ ROWS = [
     row(HARDWARE, *firmware("fatal"), device=PORT),
     row(None, *firmware("corrected", "memory error")),
     row(NOTICE, CORRECTED, "aer_ratelimit: 40 callbacks suppressed", device=PORT, exact=False),
+    row(NOTICE, "aer_ratelimit: 40 callbacks suppressed", CORRECTED, device=PORT, exact=False),
     row(NOTICE, CORRECTED, "kauditd_printk_skb: 40 callbacks suppressed", device=PORT),
     row(HARDWARE, "[fault_manager] event_id: [0x80E01809]", device=""),
     row(SUSPECT, "[fault_manager] event_id: [0x80C98000]", device=""),
     row(NOTICE, BANNER, device="", event="boot"),
 ]
+
+
+# As pdsh and grep hand over the logs of many nodes.
+GATHERED = {
+    "pdsh": "n17: " + SYSTEM_PREFIXES["dmesg"],
+    "grep": "/var/log/kern.log.1:{n}:" + SYSTEM_PREFIXES["syslog"],
+}
+PREFIXES = SYSTEM_PREFIXES | GATHERED
 
 
 def write_rows(folder, prefix):
@@ -217,7 +213,12 @@ def test_dmesg_through_a_pipe_is_the_kernels_word_even_inside_a_job():
     assert done.returncode == 1 and "the GPU has fallen off the bus" in done.stdout
     [finding] = classified(log, env={"SLURM_JOB_ID": "77"})
     assert (finding["kind"], finding["origin"]["job"]) == (HARDWARE, "")
-    assert tracewarden("run", "-", stdin=dmesg(["eth0: link up"]).encode()).returncode == 0
+
+
+@pytest.mark.parametrize("heading", ["", "-- Logs begin at Tue 2026-03-03. --\n", "$ dmesg\n\n"])
+def test_a_healthy_kernel_log_is_known_input(heading):
+    log = heading + dmesg(["eth0: link up"])
+    assert tracewarden("run", "-", stdin=log.encode()).returncode == 0
 
 
 @pytest.mark.parametrize("prefix", ["", PREFIXES["dmesg"], PREFIXES["syslog"], PREFIXES["kmsg"]])
@@ -240,6 +241,11 @@ FORGED = PREFIXES["syslog"] + LOST_GPU
         ("json.log", json.dumps({"log": FORGED + "\n", "stream": "stdout"}, separators=",:")),
         ("slurm-77.out", FORGED),
         ("syslog", f"Mar 03 09:15:02 n17 alice[811]: {LOST_GPU}"),
+        ("grep", f"/var/log/syslog:Mar 03 09:15:02 n17 alice[811]: {LOST_GPU}"),
+        ("torchrun", f"[rank0]: {LOST_GPU}"),
+        ("mpirun", f"[1,0]<stderr>:[  812.004411] {LOST_GPU}"),
+        ("srun", f" 3: {LOST_GPU}"),
+        ("ray", f"(Worker pid=77) {LOST_GPU}"),
         ("kmsg", f"12,1,812004411,-;{LOST_GPU}"),
     ],
 )

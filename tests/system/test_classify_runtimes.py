@@ -6,7 +6,7 @@ import pytest
 from support.cli import alarms, assert_cuts_change_nothing, findings, tracewarden
 from support.codes import classified, decoded, event_counts, verdicts
 from synth import Fleet
-from synth.codes import HIP_PREFIXES, HipThread, add_to_chaos, atp, dmesg, nccl_timeout, rocprofv3
+from synth.codes import HIP_PREFIXES, HipThread, add_to_chaos, atp, dmesg, rocprofv3
 
 OOM, LAUNCH = "hipErrorOutOfMemory", "hipErrorLaunchFailure"
 
@@ -91,95 +91,6 @@ def test_a_probe_that_never_succeeded_is_kept_as_context():
     log = thread.returned("init", "hipErrorNoBinaryForGpu")
     [setup] = alarms(classified(log + thread.returned("hipLaunchKernel", "hipErrorInvalidImage")))
     assert setup["details"]["probe"] == "init returned hipErrorNoBinaryForGpu"
-
-
-EXCEPTION = (
-    "The error from device(chipId:2, dieId:0), serial number is 5, there is an exception of {} "
-    "error, core id is 9, error code = {}, dump info: pc start: 0x1240000a0000, current: "
-    "0x1240000a01c4, vec error info: 0xecc0\n"
-)
-AIVEC = EXCEPTION.format("aivec", "0x800000")
-PLOG = "[ERROR] RUNTIME(5120,):2026-03-03-09:15:02.120.044 [engine.cc:77]5120 "
-ABORT = HipThread().record(0, "{}")
-
-
-@pytest.mark.parametrize(
-    ("text", "kind", "details"),
-    [
-        (
-            "RuntimeError: CUDA error: uncorrectable ECC error encountered",
-            "hardware",
-            {"value": "214"},
-        ),
-        ("CUDA error: an illegal memory access was encountered", "app", {"value": "700"}),
-        ("what():  CUDA error: device-side assert triggered", "app", {"value": "710"}),
-        (
-            "CUDA error: CUBLAS_STATUS_NOT_SUPPORTED when calling `f`",
-            "app",
-            {"code": "CUBLAS_STATUS_NOT_SUPPORTED"},
-        ),
-        ("torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2 GiB", "capacity", {}),
-        ("n1:7:7 [0] init.cc:9 NCCL WARN Cuda failure 2 'out of memory'", "capacity", {}),
-        ("HIP error: invalid device function", "setup", {"code": "hipErrorInvalidDeviceFunction"}),
-        (nccl_timeout(3), "peer_timeout", {"rank": "3", "operation": "ALLREDUCE", "echoes": "1"}),
-        (
-            AIVEC + AIVEC + "errorStr: Out of range. more\nfault kernel_name=Add_1, id=4",
-            "app",
-            {"cause": "Out of range", "kernel": "Add_1", "pc_offset": "0x1c4"},
-        ),
-        (PLOG + EXCEPTION.format("fftsplus aicore", 0), "app", {"code": "AI core exception"}),
-        (EXCEPTION.format("fftsplus aivector", 0), "app", {"code": "vector core exception"}),
-        (AIVEC + "errorStr: A multi-bit ECC error occurs.", "hardware", {"action": "drain"}),
-        (AIVEC + "fault kernel_name=scrub_ecc, id=4", "app", {"kernel": "scrub_ecc"}),
-        ("error code:507035", "app", {"code": "507035"}),
-        ("rtKernelLaunch failed: 507035", "app", {}),
-        ("return: 507015", "app", {}),
-        ("error code is 507053", "hardware", {}),
-        ("runtime result = 507054.", "hardware", {}),
-        ("error code:507055", "benign", {}),
-        ("error code:507056", "suspect", {}),
-        (
-            "Memory critical error by agent node-0 (Agent handle: 0x1) on address 0x7f. Reason: "
-            "Memory in use. ",
-            "app",
-            {"code": "Memory in use"},
-        ),
-        (
-            "Memory access fault by GPU node-2 (Agent handle: 0x1) on address (nil). Reason: "
-            "Generic hang recovery.",
-            "suspect",
-            {},
-        ),
-        (
-            ABORT.format("Device::callbackQueue aborting with error : HSA_STATUS_ERROR_FATAL: x"),
-            "suspect",
-            {"thread": "0x7f10aa001740"},
-        ),
-        (ABORT.format("Device::callbackQueue aborting with status: 0x29"), "app", {"value": "41"}),
-        (
-            ABORT.format(
-                "Callback: Queue 0x1 Aborting with error : HSA_STATUS_ERROR_OUT_OF_RESOURCES:"
-                " x Code: 0x1008 Available Free mem : 12 MB"
-            ),
-            "capacity",
-            {"free_mb": "12"},
-        ),
-    ],
-)
-def test_lines_that_jobs_print_by_default(text, kind, details):
-    [finding] = classified(text, "--job", "train")
-    assert (finding["kind"], finding["count"]) == (f"api.{kind}", 1)
-    assert details.items() <= finding["details"].items()
-
-
-def test_lines_that_only_look_like_errors():
-    text = """printf("CUDA error: %s\\n", text);
-        raise RuntimeError(f"CUDA error: {error}")
-        if "CUDA out of memory" in str(error):
-        CUDA error: no error
-        step 507035 loss 0.507015 exit code 15070350
-        self.hipLaunch(x) at 10:1:2"""
-    assert decoded(text) == []
 
 
 def test_roctracer_numbers_are_hexadecimal_only_after_a_string():

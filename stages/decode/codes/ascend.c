@@ -96,10 +96,11 @@ static bool find_status(struct tw_str text, const char *start, int64_t *status)
 {
     struct tw_str before, rest;
     for (; tw_str_cut(text, start, &before, &rest); text = rest) {
-        struct tw_str digits = tw_str_skip(text, before.len);
-        digits = tw_eat_name(&digits);
-        if (digits.len == 6 && announces_status(before) && tw_eat_i64(&digits, status) &&
-            digits.len == 0)
+        struct tw_str after = tw_str_skip(text, before.len);
+        struct tw_str digits = tw_eat_name(&after);
+        bool has_decimals = tw_eat(&after, ".") && after.len && tw_is_digit(after.ptr[0]);
+        if (digits.len == 6 && !has_decimals && announces_status(before) &&
+            tw_eat_i64(&digits, status) && digits.len == 0)
             return true;
     }
     return false;

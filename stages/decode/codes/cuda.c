@@ -1,6 +1,10 @@
-/* What PyTorch and NCCL print when CUDA or HIP fails. They give a status by its description. */
+/* What libraries print when CUDA or HIP fails. They give a status by its description. */
+#include "base/utf8.h"
 #include "decode/codes/reading.h"
 #include "decode/codes/status.h"
+
+/* From a label on. What comes later in the line is about something else. */
+#define LONGEST_REPORT_BYTES 512
 
 /* HIP numbers its statuses as CUDA does, and describes most of them in the same words. */
 static const struct description {
@@ -41,48 +45,110 @@ static const struct description {
     {"unknown error", 999, "cudaErrorUnknown"},
 };
 
-/* False for what is no description: source code in a traceback, or a report of success. */
-static bool read_description(struct tw_str text, struct tw_code_event *fault)
+/* A traceback shows source code, such as `if "CUDA out of memory" in str(error)`. */
+static bool is_source_code(struct tw_str text)
 {
-    if (tw_str_contains(text, "\" in ") || tw_str_contains(text, "' in "))
-        return false;
-    for (size_t i = 0; i < TW_LEN(descriptions); i++) {
-        const struct description *known = &descriptions[i];
-        if (!tw_str_starts(text, known->text))
-            continue;
-        fault->value = known->value;
-        fault->has_value = true;
-        fault->code = tw_status_name(fault->source, known->value);
-        if (fault->code.len == 0)
-            fault->code = tw_str_of(known->cuda_name);
-        return true;
+    struct tw_str after_quote = tw_str_skip(text, tw_up_to_any(text, "\"'").len + 1);
+    return tw_str_starts(after_quote, " in ") || tw_str_starts(after_quote, " not in ");
+}
+
+static void set_status(struct tw_code_event *fault, const struct description *known)
+{
+    fault->value = known->value;
+    fault->has_value = true;
+    fault->code = tw_status_name(fault->source, known->value);
+    if (fault->code.len == 0)
+        fault->code = tw_str_of(known->cuda_name);
+}
+
+static bool read_known_description(struct tw_str text, struct tw_code_event *fault)
+{
+    for (size_t i = 0; i < TW_LEN(descriptions); i++)
+        if (tw_str_starts(text, descriptions[i].text)) {
+            set_status(fault, &descriptions[i]);
+            return true;
+        }
+    return false;
+}
+
+/* Each library puts words of its own first: a number, a name, a place in the source. */
+static bool find_known_description(struct tw_str text, struct tw_code_event *fault)
+{
+    const char *const separators = ":'\"(";
+    while (!read_known_description(text, fault)) {
+        text = tw_str_skip(text, tw_up_to_any(text, separators).len + 1);
+        tw_eat_spaces(&text);
+        if (text.len == 0)
+            return false;
     }
+    return true;
+}
+
+static bool means_success(struct tw_str words)
+{
+    static const char *const successes[] = {"0",       "no error",    "none",
+                                            "success", "cudaSuccess", "hipSuccess"};
+    for (size_t i = 0; i < TW_LEN(successes); i++)
+        if (tw_str_is_nocase(words, successes[i]))
+            return true;
+    return tw_str_ends(words, "_SUCCESS");
+}
+
+/* A number, a name or other words. False for a format string, and for a report of success. */
+static bool read_other_description(struct tw_str text, struct tw_code_event *fault)
+{
     fault->code = tw_str_trim(tw_up_to_any(text, ".,:;'\"`()[]{}%\\"));
     tw_str_cut(fault->code, " when calling", &fault->code, NULL);
-    return fault->code.len && tw_is_name_char(fault->code.ptr[0]) &&
-           !tw_str_is_nocase(fault->code, "no error") && !tw_str_is(fault->code, "0") &&
-           !tw_str_ends(fault->code, "Success");
+    uint64_t value;
+    if (tw_str_to_u64(fault->code, &value))
+        for (size_t i = 0; i < TW_LEN(descriptions); i++)
+            if (value == (uint64_t)descriptions[i].value)
+                set_status(fault, &descriptions[i]);
+    return fault->code.len && tw_is_name_char(fault->code.ptr[0]) && !means_success(fault->code);
+}
+
+/* Where there is a `start`, what follows it is a description, known or not. Any other label counts
+ * only with a known one somewhere after it. Each label needs a trigger in recogniser.c. */
+static const struct shape {
+    const char *label, *start;
+    enum tw_code_source source;
+} shapes[] = {
+    {"CUDA error: ", ": ", TW_CODE_SOURCE_CUDA},
+    {"CUDA out of memory", " ", TW_CODE_SOURCE_CUDA},
+    {"NCCL WARN Cuda failure", "'", TW_CODE_SOURCE_CUDA},
+    {"HIP error: ", ": ", TW_CODE_SOURCE_HIP},
+    {"HIP out of memory", " ", TW_CODE_SOURCE_HIP},
+    {"CUDA error", NULL, TW_CODE_SOURCE_CUDA},
+    {"CUDA Error", NULL, TW_CODE_SOURCE_CUDA},
+    {"Cuda error", NULL, TW_CODE_SOURCE_CUDA},
+    {"CUDA failure", NULL, TW_CODE_SOURCE_CUDA},
+    {"Cuda failure", NULL, TW_CODE_SOURCE_CUDA},
+    {"CUDA_ERROR_", NULL, TW_CODE_SOURCE_CUDA},
+    {"cudaError", NULL, TW_CODE_SOURCE_CUDA},
+    {"cuda runtime error", NULL, TW_CODE_SOURCE_CUDA},
+    {"from cudaGetDeviceCount", NULL, TW_CODE_SOURCE_CUDA},
+    {"Error [CUDA]", NULL, TW_CODE_SOURCE_CUDA},
+    {"Error [HIP]", NULL, TW_CODE_SOURCE_HIP},
+};
+
+static bool read_shape(const struct shape *shape, struct tw_str text, struct tw_code_event *fault)
+{
+    text = tw_utf8_take(tw_str_skip(text, tw_str_find(text, shape->label)), LONGEST_REPORT_BYTES);
+    if (text.len == 0 || (shape->start && !tw_eat_past(&text, shape->start)) ||
+        is_source_code(text))
+        return false;
+    return find_known_description(text, fault) ||
+           (shape->start && read_other_description(text, fault));
 }
 
 bool tw_read_cuda(struct tw_reading *r)
 {
-    static const struct {
-        const char *label, *start; /* the description follows `start` */
-        enum tw_code_source source;
-    } shapes[] = {
-        {"CUDA error: ", ": ", TW_CODE_SOURCE_CUDA},
-        {"CUDA out of memory", " ", TW_CODE_SOURCE_CUDA},
-        {"NCCL WARN Cuda failure", "'", TW_CODE_SOURCE_CUDA},
-        {"HIP error: ", ": ", TW_CODE_SOURCE_HIP},
-        {"HIP out of memory", " ", TW_CODE_SOURCE_HIP},
-    };
+    /* TensorFlow and JAX say so while they look for the largest pool that fits. */
+    if (tw_str_contains(r->line->text, "from device: CUDA_ERROR_OUT_OF_MEMORY"))
+        return false;
     for (size_t i = 0; i < TW_LEN(shapes); i++) {
-        struct tw_str rest =
-            tw_str_skip(r->line->text, tw_str_find(r->line->text, shapes[i].label));
-        if (!tw_eat_past(&rest, shapes[i].start))
-            continue;
         struct tw_code_event fault = tw_reading_event(r, TW_CODE_TYPE_FAULT, shapes[i].source);
-        if (read_description(rest, &fault)) {
+        if (read_shape(&shapes[i], r->line->text, &fault)) {
             tw_reading_add(r, &fault);
             return true;
         }

@@ -1,6 +1,9 @@
 /* The recogniser of return codes and error lines: shows each line to the readers in turn. */
 #include "decode/codes/reading.h"
 
+/* A kernel log may start after the journal's own heading, a shell's prompt or a code fence. */
+#define OPENING_LINES 10
+
 /* roctracer's lines have a thread id before the name, which tells them from those of a HIP log. */
 #define AFTER_A_DIGIT(text)                                                                   \
     "0" text, "1" text, "2" text, "3" text, "4" text, "5" text, "6" text, "7" text, "8" text, \
@@ -11,7 +14,9 @@ static const char *const triggers[] = {
     "TraceFileVersion=", " Output=====",
     ": Returned hip", ":1:", "borting with ", " by GPU node-", " by agent node-",
     " hsa_", AFTER_A_DIGIT(" hip"), AFTER_A_DIGIT(" __hip"), "), Function(", "_API",
-    "CUDA error: ", "HIP error: ", " out of memory", "WARN Cuda failure", "Watchdog caught",
+    "CUDA error", "CUDA Error", "Cuda error", "CUDA failure", "Cuda failure", "CUDA_ERROR_",
+    "cudaError", "cuda runtime error", "from cudaGetDeviceCount", "Error [CUDA]", "Error [HIP]",
+    "HIP error: ", " out of memory", "Watchdog caught",
     "The error from device(", "errorStr: ", "fault kernel_name=", "5070", "207001",
     "[fault_manager]",
     "Xid (", "NVRM: ", "amdgpu", "[drm", "PCIe Bus Error", "[Hardware Error]",
@@ -20,8 +25,7 @@ static const char *const triggers[] = {
 };
 /* clang-format on */
 
-/* The first hides a trace's environment from the rest. Then come the kinds that fill whole files.
- */
+/* The first hides a trace's environment from the rest. Next come those that fill whole files. */
 static bool (*const readers[])(struct tw_reading *) = {
     tw_read_atp,           tw_read_patterns,   tw_read_hip_return, tw_read_roctracer,
     tw_read_rocprof_table, tw_read_rocm_abort, tw_read_hip_cause,  tw_read_nccl,
@@ -50,12 +54,14 @@ static bool codes_line(void *state, const struct tw_line *line, struct tw_decodi
     if (line->after_hole && r->atp.expects != TW_ATP_PART_HEADER)
         r->atp.expects = TW_ATP_PART_NOTHING;
     /* A healthy kernel log is known input, though it has nothing to report. */
-    d->ctx->records += line->number == 1 && line->from_kernel;
+    bool is_opening = line->number <= OPENING_LINES;
+    d->ctx->records += is_opening && line->from_kernel;
 
     for (size_t i = 0; i < TW_LEN(readers); i++)
         if (readers[i](r))
             break;
-    return r->atp.expects != TW_ATP_PART_NOTHING || d->options->patterns;
+    return r->atp.expects != TW_ATP_PART_NOTHING || d->options->patterns ||
+           (is_opening && !line->from_kernel);
 }
 
 static bool codes_skim(void *state, const struct tw_line *raw, struct tw_decoding *d)
