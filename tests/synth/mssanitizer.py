@@ -7,6 +7,23 @@ AREA_BYTES = 400
 LAYOUTS = {"26.2": (range(15, 20), 32, 72, 120), "26.1": (range(15, 19), 24, 64, 112)}
 GM, UB = 1, 6
 READ, WRITTEN = 1, 3
+# What the tool prints, among a program's own lines.
+REPORTS = """\
+====== ERROR: my test's own banner
+[mssanitizer] Start memcheck sanitizer on kernel sum
+====== WARNING: out of bounds of size 4
+======    at 0x40 on UB when writing data in "sum(int, float)"
+======    by thread (1,0,0) in block aiv(0) on device 1
+======    code in s.cc:12 (serialNo:6)
+======  ERROR:  Potential WAW hazard detected at UB in "sum(int, float)":
+======     Write Thread (0,0,0) at WAW()+0x40 in block 0 (aiv) on device 1 at s.cc:11 (serialNo:0)
+step 3 of 9
+======     Write Thread (1,0,0) at WAW()+0x40 in block 0 (aiv) on device 1 at s.cc:12 (serialNo:0)
+
+====== ERROR: Sync error detected. Unpaired set_flag instructions detected
+======    in block aiv(0-2,5) on device 1
+[mssanitizer] [warning] 7 records undetected in block 0, please use --cache-size=74
+"""
 
 
 def filled(size: int, *fields: tuple) -> bytes:

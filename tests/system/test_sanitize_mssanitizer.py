@@ -136,26 +136,8 @@ def test_printed_reports_of_the_scenarios(samples, tmp_path):
         assert sorted(own) == printed_wrong.get(name, sorted(v[0] for v in verdicts)), name
 
 
-REPORTS = """\
-====== ERROR: my test's own banner
-[mssanitizer] Start memcheck sanitizer on kernel sum
-====== WARNING: out of bounds of size 4
-======    at 0x40 on UB when writing data in "sum(int, float)"
-======    by thread (1,0,0) in block aiv(0) on device 1
-======    code in s.cc:12 (serialNo:6)
-======  ERROR:  Potential WAW hazard detected at UB in "sum(int, float)":
-======     Write Thread (0,0,0) at WAW()+0x40 in block 0 (aiv) on device 1 at s.cc:11 (serialNo:0)
-step 3 of 9
-======     Write Thread (1,0,0) at WAW()+0x40 in block 0 (aiv) on device 1 at s.cc:12 (serialNo:0)
-
-====== ERROR: Sync error detected. Unpaired set_flag instructions detected
-======    in block aiv(0-2,5) on device 1
-[mssanitizer] [warning] 7 records undetected in block 0, please use --cache-size=74
-"""
-
-
 def test_printed_reports_among_other_output(tmp_path):
-    found = alarms(run_on(tmp_path, REPORTS.encode()))
+    found = alarms(run_on(tmp_path, ms.REPORTS.encode()))
     race = ["waw", "site=s.cc:12", "other_site=s.cc:11", "kernel=sum(int, float)"]
     other = ["other", "cause=Unpaired", "count=4"]
     scenarios.assert_verdicts(found, [race, other, ["dropped", "count=7"]])

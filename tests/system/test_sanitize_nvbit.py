@@ -5,21 +5,9 @@ from collections import Counter
 import pytest
 from support.cli import alarms, assert_cuts_change_nothing, emitted, findings
 from support.scenarios import assert_verdicts
+from synth.nvbit import launch, warp
 
 BASE = 0x7FE215300000
-MARK = "MEMTRACE: CTX 0x000055693b634ef0"
-
-
-def launch(number, name):
-    return (
-        f"{MARK} - LAUNCH - Kernel pc 0x00007fe232fa0f00 - Kernel name {name} - grid launch id "
-        f"{number} - grid size 2,2,1 - block size 64,1,1 - nregs 8 - shmem 256 - cuda stream id 0\n"
-    )
-
-
-def warp(number, cta, opcode, *addresses, slot=0):
-    lanes = "".join(f"0x{address:016x} " for address in [*addresses, *[0] * 32][:32])
-    return f"{MARK} - grid_launch_id {number} - CTA {cta} - warp {slot} - {opcode} - {lanes}\n"
 
 
 def events_named(name, events):

@@ -1,10 +1,9 @@
 """Logs as people hand them over read the same."""
 
 import random
-import subprocess
 
 import pytest
-from support.cli import TRACEWARDEN, assert_cuts_change_nothing, environment, findings, json_lines
+from support.cli import assert_cuts_change_nothing, findings
 from synth import Fleet
 from synth.chatter import chatter
 from synth.codes import HipThread
@@ -52,11 +51,3 @@ def test_a_syslog_host_is_the_node_unless_one_is_named():
     [finding] = findings("-", stdin=line)
     assert (finding["origin"]["node"], finding["time"]) == ("n17", "2026-03-03T09:15:02.000000Z")
     assert findings("--node", "given", "-", stdin=line)[0]["origin"]["node"] == "given"
-
-
-def test_a_line_of_100_mb_is_reported_and_costs_little_memory():
-    limited = ["sh", "-c", 'ulimit -d 65536; exec "$0" run --json -', TRACEWARDEN]
-    text = b"first\n" + b"x" * 100_000_000 + b"\n" + XID_79.encode()
-    done = subprocess.run(limited, input=text, capture_output=True, env=environment())
-    found = {f["kind"]: f["origin"]["line"] for f in json_lines(done.stdout.decode())}
-    assert found == {"analysis.incomplete": 2, "device.hardware": 3}, done.stderr

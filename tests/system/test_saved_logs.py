@@ -1,20 +1,37 @@
-"""Logs as people hand them over read as the clean ones do."""
+"""Every text format, as people hand it over, reads as the clean text does."""
 
 import json
+import random
 import re
 import subprocess
 
 import pytest
-from support.cli import TRACEWARDEN, environment, findings
+from support.bandwidth_tests import OUTPUTS
+from support.cli import TRACEWARDEN, emitted, environment
 from support.codes import by_file, verdicts
+from synth import mssanitizer, nvbit, stacks
 from synth.codes import LOST_GPU, HipThread, atp, dmesg, nccl_timeout, rocprofv3
+
+
+def stack_texts():
+    app, bias = stacks.Binary.make("app"), 0x550000000000
+    return {
+        "perf": stacks.bare_samples(app, bias, 7, random.Random(1), 5),
+        "segfault": stacks.kernel_fault(app, app.address(4, 0x6C), bias, 7),
+        "glibc": "./app(+0x1245) [0x550000001245]\n./app(main+0x45)[0x550000001045]\n",
+        "asan": "==7==ERROR: AddressSanitizer: SEGV on unknown address 0x10\n"
+        "    #0 0x550000001280 in parse app.c:49:3\n    #1 0x550000001044 (/bin/app+0x1044)\n",
+        "maps": "550000001000-550000003000 r-xp 00001000 08:01 77    /bin/app\n",
+        "pc-samples": '"Sample_Timestamp","Exec_Mask","Dispatch_Id","Instruction_Comment"\n'
+        '5,255,1,"sum.h:4 -> sum.cpp:9"\n6,255,1,"sum.cpp:12"\n',
+    }
 
 
 def originals():
     thread = HipThread()
     hip = thread.record(1, "no code for gfx90a") + thread.call("hipFree", "hipErrorInvalidImage")
     allocate = "HSA_STATUS_SUCCESS = hsa_memory_allocate ( region={1};size=64;ptr=[0xA] )"
-    return {
+    texts = {
         "hip": hip + thread.call("hipMalloc", "hipErrorOutOfMemory"),
         "abort": "HW Exception by GPU node-3 (Agent handle: 0x55aa) reason :GPU Hang\n",
         "job": nccl_timeout(1) + "RuntimeError: CUDA error: device-side assert triggered\n",
@@ -22,7 +39,12 @@ def originals():
         "atp": atp("hsa", {7: [(1, allocate), (2, "40 = hsa_f (  )")]}),
         "kernel": dmesg(["NVRM: GPU at PCI:0000:4d:00: GPU-1", LOST_GPU]),
         "json": rocprofv3([("hipFree", 1)], indent=2) + "\n",
+        "ascend": "The error from device(0), serial number is 5, there is an aicore error\n",
+        "mssanitizer": mssanitizer.REPORTS,
+        "nvbit": nvbit.launch(0, "sum") + nvbit.warp(0, "0,0,0", "LDG.E.64", 0x7F0004),
     }
+    texts |= {tool: text.removesuffix("\n") + "\n" for tool, (text, _) in OUTPUTS.items()}
+    return texts | stack_texts()
 
 
 def each_line(change):
@@ -37,6 +59,7 @@ def cri_in_parts(line):
 SAVED = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
+    "utf-16-be": lambda text: text.encode("utf-16-be"),
     "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "no-colour": lambda text: re.sub("\033\\[\\d+m", "", text).encode(),
     "visible-colour": lambda text: text.replace("\033", "←").encode(),
@@ -45,10 +68,11 @@ SAVED = {
     "no-final-newline": lambda text: text.rstrip("\n").encode(),
     "invalid-utf8": lambda text: text.encode().replace(b"n17", b"n\xff") + b"caf\xe9 \xff\n",
 }
-# These wrap lines, so they do not apply to a JSON document.
+# These wrap lines. rocprofv3 writes its JSON to a file of its own, which they do not reach.
 WRAPPED = {
     "coloured": each_line(lambda line: f"\033[1;31m{line}\033[0m"),
     "quoted": each_line(lambda line: "> " + line),
+    "ts": each_line(lambda line: "Mar 03 09:15:02 " + line),
     "cri": each_line(cri_in_parts),
     "docker": each_line(
         lambda line: json.dumps({"log": line + "\n", "stream": "stderr"}, separators=",:")
@@ -56,27 +80,39 @@ WRAPPED = {
 }
 
 
-def read(folder, texts, save):
-    folder.mkdir()
-    for name, text in texts.items():
+# What each topic says of an input, less its times and its place in the file.
+KEPT = {
+    "findings": ("kind", "severity", "count", "fingerprint", "details"),
+    "stacks": ("kind", "tid", "command", "counter", "weight", "frames", "mapping"),
+    "links": ("event", "test", "direction", "gpu", "device", "hardware_class", "bytes_per_second"),
+}
+
+
+def read(folder, save):
+    for name, text in originals().items():
         (folder / name).write_bytes(save(text))
-    kept = ("kind", "severity", "count", "fingerprint", "details")
-    return {
-        name: [[finding[key] for key in kept] for finding in found]
-        for name, found in by_file(findings(folder)).items()
-    }
+    results = {}
+    for topic, keys in KEPT.items():
+        for name, records in by_file(emitted(topic, folder)).items():
+            results.setdefault(name, []).extend([r.get(key) for key in keys] for r in records)
+    return results
+
+
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    results = read(tmp_path_factory.mktemp("clean"), str.encode)
+    assert results.keys() == originals().keys()
+    return results
 
 
 @pytest.mark.parametrize("way", SAVED | WRAPPED)
-def test_the_way_it_was_saved_changes_nothing(tmp_path, way):
-    texts = originals()
-    if way in WRAPPED:
-        del texts["json"]
-    if way in ("cri", "docker"):  # a container's word is not the kernel's
-        del texts["kernel"]
-    clean = read(tmp_path / "clean", texts, str.encode)
-    assert clean.keys() == texts.keys()
-    assert read(tmp_path / way, texts, (SAVED | WRAPPED)[way]) == clean
+def test_the_way_it_was_saved_changes_nothing(tmp_path, clean, way):
+    exempt = {"json"} if way in WRAPPED else set()
+    if way in ("cri", "docker", "ts"):  # these lines are a program's, not the kernel's
+        exempt |= {"kernel", "segfault"}
+    results = read(tmp_path, (SAVED | WRAPPED)[way])
+    for name in clean.keys() - exempt:
+        assert results.get(name) == clean[name], name
 
 
 def findings_and_growth(start, filler, end):
@@ -101,6 +137,7 @@ def test_a_line_of_100_mb_costs_little_and_is_reported():
         ("analysis.incomplete", None, 1),
         ("api.app", "hipErrorInvalidValue", 2),
     ]
+    assert [f["origin"]["line"] for f in found if f["kind"] == "analysis.incomplete"] == [2]
     assert peak_mib < 80
 
 
