@@ -17,6 +17,7 @@ def stack_texts():
     app, bias = stacks.Binary.make("app"), 0x550000000000
     return {
         "perf": stacks.bare_samples(app, bias, 7, random.Random(1), 5),
+        "perf-flat": "app 7 1.000002: 5 cycles:u:  550000001280 parse (/bin/app)\n" * 3,
         "segfault": stacks.kernel_fault(app, app.address(4, 0x6C), bias, 7),
         "glibc": "./app(+0x1245) [0x550000001245]\n./app(main+0x45)[0x550000001045]\n",
         "asan": "==7==ERROR: AddressSanitizer: SEGV on unknown address 0x10\n"
@@ -64,6 +65,7 @@ SAVED = {
     "no-colour": lambda text: re.sub("\033\\[\\d+m", "", text).encode(),
     "visible-colour": lambda text: text.replace("\033", "←").encode(),
     "indented": each_line(lambda line: "    " + line),
+    "tabs": each_line(lambda line: "\t" + line),
     "markdown": lambda text: f"It fails so:\n\n```text\n{text}```\n\nAny idea?\n".encode(),
     "no-final-newline": lambda text: text.rstrip("\n").encode(),
     "invalid-utf8": lambda text: text.encode().replace(b"n17", b"n\xff") + b"caf\xe9 \xff\n",

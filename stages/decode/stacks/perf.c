@@ -287,7 +287,9 @@ bool tw_read_perf_script(struct tw_stack_reader *reader, struct tw_str text)
         return reader->at.dialect == TW_STACK_DIALECT_PERF && !tw_str_contains(text, " 0x");
 
     struct header header;
-    bool is_chain = in_sample && tw_str_starts(reader->line->text, "\t");
+    /* Samples of one line each have no blank lines between them, and may be indented by a tab. */
+    bool is_chain = in_sample && tw_str_starts(reader->line->text, "\t") &&
+                    !(reader->at.open.frames.len == 1 && tw_str_contains(text, ": "));
     if (!is_chain && read_header(text, &header) && take_header(reader, &header))
         return true;
     return in_sample && continue_sample(reader, text);
