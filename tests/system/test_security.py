@@ -1,6 +1,7 @@
 """TLS and SASL against a real broker."""
 
 import re
+import socket
 from types import SimpleNamespace
 
 import pytest
@@ -10,7 +11,7 @@ from confluent_kafka.admin import (
     UserScramCredentialUpsertion,
 )
 from support.cli import TRACEWARDEN, tracewarden
-from support.kafka import Pipeline
+from support.kafka import Pipeline, Stage
 from support.messages import whole_capture
 from support.process import http_get, wait_for
 from support.security import PASSWORD, certificate, secure_broker
@@ -79,6 +80,22 @@ def test_a_wrong_certificate_gives_one_clear_error(secure, tmp_path):
     other = certificate(tmp_path, "other")
     line = only_error(secure, client_options(secure, tmp_path, "PLAIN", ca=other))
     assert "cannot connect to Kafka" in line and "certificate verify failed" in line
+
+
+def test_a_broker_that_hangs_up_in_the_handshake_is_waited_for(tmp_path):
+    """As a proxy does while the broker behind it restarts."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(30)
+        options = ["-b", f"127.0.0.1:{server.getsockname()[1]}", "-X", "security.protocol=SSL"]
+        stage = Stage([f"{TRACEWARDEN}-decode", *options], tmp_path / "decode.log")
+        try:
+            for _ in range(5):
+                with server.accept()[0] as connection:
+                    connection.recv(65536)
+            assert stage.stop() == 0, stage.log
+        finally:
+            stage.kill()
+    assert "waiting" in stage.log
 
 
 def test_a_bad_setting_is_named_without_its_neighbours_secrets(tmp_path):

@@ -17,6 +17,18 @@ static void on_log(const rd_kafka_t *client, int level, const char *facility, co
     tw_log(TW_LOG_DEBUG, "librdkafka %s: %s", facility, text);
 }
 
+/* A broker that stops in the middle of a handshake, or a proxy with no broker behind it, gives the
+ * same codes as a wrong password or certificate. Only the words differ. */
+static bool is_refusal(int code, const char *reason)
+{
+    static const char *const hang_ups[] = {"unexpected eof",    "reset by peer", "Broken pipe",
+                                           "transport failure", "Disconnected",  "Timed out"};
+    for (size_t i = 0; i < TW_LEN(hang_ups); i++)
+        if (strcasestr(reason, hang_ups[i]))
+            return false;
+    return code == RD_KAFKA_RESP_ERR__AUTHENTICATION || code == RD_KAFKA_RESP_ERR__SSL;
+}
+
 /* Called from within a poll. */
 static void on_error(rd_kafka_t *client, int code, const char *reason, void *opaque)
 {
@@ -28,8 +40,7 @@ static void on_error(rd_kafka_t *client, int code, const char *reason, void *opa
                         kafka->trouble.text);
     } else {
         tw_error_set(&kafka->trouble, "%s", reason);
-        kafka->refused |=
-            code == RD_KAFKA_RESP_ERR__AUTHENTICATION || code == RD_KAFKA_RESP_ERR__SSL;
+        kafka->refused |= is_refusal(code, reason);
     }
 }
 
