@@ -83,7 +83,7 @@ static void on_rebalance(rd_kafka_t *client, rd_kafka_resp_err_t event,
     struct tw_session *s = ((struct tw_kafka *)opaque)->group_member;
     if (event != RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
         if (rd_kafka_assignment_lost(client))
-            tw_session_fail(s, TW_RETRY, "the group has taken this process's partitions away");
+            tw_session_fail(s, TW_RETRY, TW_PARTITIONS_LOST);
         tw_session_commit(s, true);
         drop_partitions(s);
         rd_kafka_assign(client, NULL);

@@ -177,8 +177,13 @@ static void send_and_commit(struct tw_session *s, const rd_kafka_topic_partition
     int64_t start_us = tw_clock_monotonic_us();
     rd_kafka_consumer_group_metadata_t *group =
         rd_kafka_consumer_group_metadata(s->consumer.client);
-    while (must_repeat(
-        s, rd_kafka_send_offsets_to_transaction(s->producer.client, offsets, group, -1)))
+    /* A consumer that has lost its place blanks its member id at once, and tells the rebalance
+     * callback later. The broker takes a blank id for a rival of our --instance, which is fatal, or
+     * for a client outside the group, which it does not fence. So ask after taking the metadata. */
+    if (rd_kafka_assignment_lost(s->consumer.client))
+        tw_session_fail(s, TW_RETRY, TW_PARTITIONS_LOST);
+    while (s->status == TW_OK && must_repeat(s, rd_kafka_send_offsets_to_transaction(
+                                                    s->producer.client, offsets, group, -1)))
         ;
     rd_kafka_consumer_group_metadata_destroy(group);
     while (s->status == TW_OK &&
