@@ -83,8 +83,6 @@ static void open_view(struct tw_analysis *analysis, const struct tw_view *view, 
 static enum tw_status open_views(struct tw_analysis *analysis, struct tw_error *err)
 {
     const struct options *options = analysis->options;
-    if (options->json + options->csv + options->folded > 1)
-        return tw_fail(err, TW_FATAL, "choose one of --json, --csv and --folded");
     if (analysis->mode.is_silent)
         return options->emit || options->csv || options->folded
                    ? tw_fail(err, TW_FATAL, "--diff prints findings, as text or with --json")
@@ -103,12 +101,9 @@ static enum tw_status open_views(struct tw_analysis *analysis, struct tw_error *
     enum tw_topic topic;
     if (tw_topic_find(name, &topic, err) != TW_OK)
         return tw_fail(err, TW_FATAL, "--emit: %s", err->text);
-    const struct tw_view *view = tw_view_of(topic, options->csv      ? TW_LAYOUT_CSV
-                                                   : options->folded ? TW_LAYOUT_FOLDED
-                                                                     : TW_LAYOUT_JSON);
-    if (!view)
-        return tw_fail(err, TW_FATAL, "%s cannot be printed with --%s", name,
-                       options->csv ? "csv" : "folded");
+    const struct tw_view *view;
+    if (tw_view_choose(topic, options->json, options->csv, options->folded, &view, err) != TW_OK)
+        return TW_FATAL;
     open_view(analysis, view, TW_TOPIC_BIT(topic), stdout);
     return TW_OK;
 }
