@@ -273,6 +273,7 @@ enum tw_status tw_follow(struct tw_shipper *shipper, const struct tw_ship_config
     TW_MAP_EACH (entry, &watch->watched)
         tw_watched_drop(watch, entry->value);
     tw_map_free(&watch->watched, NULL);
+    tw_map_free(&watch->by_path, NULL);
     tw_position_file_close(&watch->file);
     tw_buf_free(&watch->buffer);
     tw_arena_free(&f.arena);

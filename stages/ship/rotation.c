@@ -13,36 +13,46 @@ static bool is_separator(char c)
     return c == '.' || c == '-' || c == '_';
 }
 
-static bool is_serial(struct tw_str s)
+/* Adds the path without each number or date that ends at `end`, its separator included. */
+static void add_without_serials(struct tw_str path, size_t end, struct tw_originals *originals,
+                                struct tw_arena *arena)
 {
-    for (size_t i = 0; i < s.len; i++)
-        if (!tw_is_digit(s.ptr[i]) && !is_separator(s.ptr[i]))
-            return false;
-    return s.len > 1 && is_separator(s.ptr[0]) && tw_is_digit(s.ptr[s.len - 1]);
+    if (end == 0 || !tw_is_digit(path.ptr[end - 1]))
+        return;
+    for (size_t at = end; at-- && (tw_is_digit(path.ptr[at]) || is_separator(path.ptr[at]));)
+        if (is_separator(path.ptr[at]))
+            originals->items[originals->len++] =
+                tw_arena_printf(arena, "%.*s%.*s", TW_STR_ARG(tw_str_take(path, at)),
+                                TW_STR_ARG(tw_str_skip(path, end)));
 }
 
-static bool has_serial_at(struct tw_str path, struct tw_str original, size_t at)
+struct tw_originals tw_originals_of(struct tw_str path, struct tw_arena *arena)
 {
-    size_t added = path.len - original.len;
-    return is_serial(tw_str_take(tw_str_skip(path, at), added)) &&
-           tw_str_eq(tw_str_skip(path, at + added), tw_str_skip(original, at)) &&
-           tw_str_eq(tw_str_take(path, at), tw_str_take(original, at));
+    /* The kubelet compresses into a .tmp file. */
+    static const char *const endings[] = {".gz", ".zst", ".xz", ".bz2", ".lz4", ".tmp"};
+    struct tw_str plain = path;
+    for (size_t i = 0; i < TW_LEN(endings); i++)
+        plain.len -= tw_str_ends(plain, endings[i]) ? strlen(endings[i]) : 0;
+    struct tw_str name = tw_str_basename(plain);
+    struct tw_originals originals = {TW_ARENA_ARRAY(arena, struct tw_str, 2 * name.len + 1), 0};
+    if (plain.len < path.len)
+        originals.items[originals.len++] = plain;
+    add_without_serials(plain, plain.len, &originals, arena);
+    const char *extension = name.len ? memrchr(name.ptr, '.', name.len) : NULL;
+    if (extension)
+        add_without_serials(plain, (size_t)(extension - plain.ptr), &originals, arena);
+    return originals;
 }
 
 bool tw_is_rotation_of(struct tw_str path, struct tw_str original)
 {
-    /* The kubelet compresses into a .tmp file. */
-    static const char *const endings[] = {".gz", ".zst", ".xz", ".bz2", ".lz4", ".tmp"};
-    const char *extension = original.len ? memrchr(original.ptr, '.', original.len) : NULL;
-    size_t stem = extension ? (size_t)(extension - original.ptr) : original.len;
-    if (path.len <= original.len ||
-        !tw_str_eq(tw_str_take(path, stem), tw_str_take(original, stem)))
-        return false;
-    for (size_t i = 0; i < TW_LEN(endings); i++)
-        path.len -= tw_str_ends(path, endings[i]) ? strlen(endings[i]) : 0;
-    if (path.len <= original.len)
-        return tw_str_eq(path, original);
-    return has_serial_at(path, original, original.len) || has_serial_at(path, original, stem);
+    struct tw_arena arena = {0};
+    struct tw_originals originals = tw_originals_of(path, &arena);
+    bool found = false;
+    TW_VEC_EACH (candidate, &originals)
+        found |= tw_str_eq(*candidate, original);
+    tw_arena_free(&arena);
+    return found;
 }
 
 /* The regular files in the directory of `path`, one a call; the result is to be freed. */

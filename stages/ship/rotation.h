@@ -1,11 +1,20 @@
 /* What log rotation leaves beside a file. */
 #pragma once
 
+#include "base/arena.h"
+#include "base/vec.h"
 #include "ship/place.h"
 
 /* Whether `path` is `original` with a number or a date put in, as kern.log.1, syslog-20260303 and
  * app.2.log are, or with the ending of a compressed file, or both. */
 bool tw_is_rotation_of(struct tw_str path, struct tw_str original);
+
+/* Every path that `path` would be a rotation of. They borrow from it and from the arena. */
+struct tw_originals {
+    struct tw_str *items;
+    size_t len;
+};
+struct tw_originals tw_originals_of(struct tw_str path, struct tw_arena *arena);
 
 /* A file in the directory of another. */
 struct tw_sibling {

@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "ship/kmsg_reader.h"
-#include "ship/rotation.h"
 #include "ship/watch.h"
 
 #define MOST_OPEN_BULKY 32
@@ -59,13 +58,11 @@ static void look_back(struct tw_watch *watch, struct tw_watched *w, const struct
 
 static bool is_rotation_of_followed(const struct tw_watch *watch, const char *path)
 {
-    TW_MAP_EACH (entry, &watch->watched) {
-        const struct tw_watched *other = entry->value;
-        if (other->position.source == TW_SOURCE_GROWING &&
-            tw_is_rotation_of(tw_str_of(path), tw_str_of(other->path)))
-            return true;
-    }
-    return false;
+    struct tw_watched_list originals = {0};
+    tw_watched_file_originals(watch, path, &originals);
+    bool found = originals.len > 0;
+    TW_VEC_FREE(&originals);
+    return found;
 }
 
 /* A finished input has an id of its content, so after a restart it is simply shipped again. */
@@ -142,7 +139,7 @@ static struct tw_watched *meet(struct tw_watch *watch, const struct tw_input *in
         w = NULL;
     } else if (w) {
         w->seen_us = watch->scanned_us;
-        tw_watched_set_path(w, input->path);
+        tw_watched_set_path(watch, w, input->path);
     } else if (key.len) {
         w = tw_watched_add(watch, tw_buf_str(&key), input->path, source_of(input));
         if (first_time)
@@ -184,7 +181,7 @@ static size_t scan_root(struct tw_watch *watch, const char *path)
     size_t crowded_out = 0;
     tw_inputs_find(&inputs, path, watch->config->input);
     /* All are met before any is woken, since a rotation is told by its original. */
-    TW_VEC(struct tw_watched *) met = {0};
+    struct tw_watched_list met = {0};
     TW_VEC_EACH (input, &inputs)
         TW_VEC_PUSH(&met, meet(watch, input, first_time));
 

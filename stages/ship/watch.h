@@ -18,7 +18,8 @@ struct tw_watched {
     struct tw_position position; /* while it is open, the shipment has later offsets */
     struct tw_map_entry *entry;  /* its own, in the watch */
     char *path;
-    struct tw_arena arena; /* holds what the position was loaded with */
+    struct tw_watched *namesake; /* the next with that path, which files may have had in turn */
+    struct tw_arena arena;       /* holds what the position was loaded with */
 
     struct tw_shipment *shipment; /* NULL while it rests, or until a loaded one is found again */
     struct tw_growing *growing;   /* the shipment's reader, if it is that kind */
@@ -28,10 +29,16 @@ struct tw_watched {
     int64_t seen_us;              /* by a scan */
 };
 
+struct tw_watched_list {
+    struct tw_watched **items;
+    size_t len, cap;
+};
+
 struct tw_watch {
     const struct tw_ship_config *config;
     struct tw_shipper *shipper;
     struct tw_map watched; /* by key */
+    struct tw_map by_path; /* of the first of its namesakes */
     struct tw_position_file file;
     bool finishing;       /* every file ends where it now does */
     struct tw_buf buffer; /* for all growing files */
@@ -50,7 +57,7 @@ struct tw_watch {
 struct tw_watched *tw_watched_add(struct tw_watch *watch, struct tw_str key, const char *path,
                                   enum tw_source source);
 void tw_watched_load(void *watch, const struct tw_position *position);
-void tw_watched_set_path(struct tw_watched *w, const char *path);
+void tw_watched_set_path(struct tw_watch *watch, struct tw_watched *w, const char *path);
 /* Its shipment, if it has one, stays with the shipper. */
 void tw_watched_drop(struct tw_watch *watch, struct tw_watched *w);
 
@@ -68,6 +75,10 @@ void tw_watched_tend(struct tw_watch *watch, struct tw_watched *w, int64_t now_u
 struct tw_position tw_watched_settle(struct tw_watched *w, struct tw_arena *arena);
 
 /* watched_file.c: plain files, and their rotation. */
+
+/* Adds the plain files that `path` is a rotation of, going by their names. */
+void tw_watched_file_originals(const struct tw_watch *watch, const char *path,
+                               struct tw_watched_list *found);
 
 /* For a file that a scan found changed, or that was loaded as open. False if it has to wait. */
 bool tw_watched_file_wake(struct tw_watch *watch, struct tw_watched *w,

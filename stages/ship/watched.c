@@ -14,7 +14,7 @@ struct tw_watched *tw_watched_add(struct tw_watch *watch, struct tw_str key, con
     w->entry->value = w;
     w->position.source = source;
     w->seen_us = watch->scanned_us;
-    tw_watched_set_path(w, path);
+    tw_watched_set_path(watch, w, path);
     watch->changed = true;
     return w;
 }
@@ -31,19 +31,37 @@ void tw_watched_load(void *watch, const struct tw_position *position)
     free(path);
 }
 
-void tw_watched_set_path(struct tw_watched *w, const char *path)
+static void leave_path(struct tw_watch *watch, struct tw_watched *w)
+{
+    struct tw_map_entry *entry = tw_map_find(&watch->by_path, tw_str_of(w->path));
+    struct tw_watched *first = entry->value;
+    struct tw_watched **link = &first;
+    while (*link != w)
+        link = &(*link)->namesake;
+    *link = w->namesake;
+    entry->value = first;
+    if (!first)
+        tw_map_remove(&watch->by_path, entry);
+    free(w->path);
+}
+
+void tw_watched_set_path(struct tw_watch *watch, struct tw_watched *w, const char *path)
 {
     if (w->path && strcmp(w->path, path) == 0)
         return;
-    free(w->path);
+    if (w->path)
+        leave_path(watch, w);
     w->path = tw_format("%s", path);
+    struct tw_map_entry *entry = tw_map_put(&watch->by_path, tw_str_of(path));
+    w->namesake = entry->value;
+    entry->value = w;
 }
 
 void tw_watched_drop(struct tw_watch *watch, struct tw_watched *w)
 {
     tw_map_remove(&watch->watched, w->entry);
+    leave_path(watch, w);
     tw_arena_free(&w->arena);
-    free(w->path);
     free(w);
     watch->changed = true;
 }

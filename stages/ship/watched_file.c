@@ -41,13 +41,15 @@ static void release(struct tw_sibling *sibling)
 }
 
 /* Two entries trade inputs, each keeping its capture and its place. */
-static void trade(struct tw_watched *a, struct tw_watched *b)
+static void trade(struct tw_watch *watch, struct tw_watched *a, struct tw_watched *b)
 {
-    struct tw_watched was = *a;
+    char *path = tw_format("%s", a->path);
+    tw_watched_set_path(watch, a, b->path);
+    tw_watched_set_path(watch, b, path);
+    free(path);
+    struct tw_map_entry *entry = a->entry;
     a->entry = b->entry;
-    a->path = b->path;
-    b->entry = was.entry;
-    b->path = was.path;
+    b->entry = entry;
     a->entry->value = a;
     b->entry->value = b;
 }
@@ -73,10 +75,22 @@ void tw_watched_file_turn_over(struct tw_watch *watch, struct tw_watched *w)
         successor = tw_watched_add(watch, tw_str_of(key), w->path, TW_SOURCE_GROWING);
         free(key);
     }
-    trade(w, successor);
+    trade(watch, w, successor);
     successor->position = (struct tw_position){.generation = w->position.generation + 1};
     w->draining = watch->changed = true;
     release(&copy);
+}
+
+void tw_watched_file_originals(const struct tw_watch *watch, const char *path,
+                               struct tw_watched_list *found)
+{
+    struct tw_arena arena = {0};
+    struct tw_originals originals = tw_originals_of(tw_str_of(path), &arena);
+    TW_VEC_EACH (original, &originals)
+        for (struct tw_watched *w = tw_map_get(&watch->by_path, *original); w; w = w->namesake)
+            if (w->position.source == TW_SOURCE_GROWING)
+                TW_VEC_PUSH(found, w);
+    tw_arena_free(&arena);
 }
 
 /* Whether the file ends with the bytes that the original has at the same offset. */
@@ -92,13 +106,11 @@ static bool may_be_copy(const struct tw_watch *watch, int fd, const struct tw_in
 {
     bool fresh = tw_clock_wall_us() - input->modified_us < watch->config->follow->rotation_wait_us;
     bool suspect = false;
-    for (const struct tw_map_entry *entry = watch->watched.oldest; entry && !suspect;
-         entry = entry->newer) {
-        const struct tw_watched *original = entry->value;
-        if (original->position.source != TW_SOURCE_GROWING ||
-            !tw_is_rotation_of(tw_str_of(input->path), tw_str_of(original->path)))
-            continue;
-        int original_fd = tw_open_with_key(original->path, entry->key);
+    struct tw_watched_list originals = {0};
+    tw_watched_file_originals(watch, input->path, &originals);
+    for (size_t i = 0; i < originals.len && !suspect; i++) {
+        const struct tw_watched *original = originals.items[i];
+        int original_fd = tw_open_with_key(original->path, original->entry->key);
         if (original_fd < 0)
             continue;
         const struct tw_place *place =
@@ -106,6 +118,7 @@ static bool may_be_copy(const struct tw_watch *watch, int fd, const struct tw_in
         suspect = (fresh && repeats(fd, original_fd)) || !tw_place_fits(place, original_fd);
         close(original_fd);
     }
+    TW_VEC_FREE(&originals);
     return suspect;
 }
 
@@ -203,7 +216,7 @@ bool tw_watched_file_recover(struct tw_watch *watch, struct tw_watched *w)
     struct tw_sibling renamed = tw_find_renamed(w->path, w->entry->key);
     if (renamed.fd < 0)
         return false;
-    tw_watched_set_path(w, renamed.path);
+    tw_watched_set_path(watch, w, renamed.path);
     struct tw_input input = {.path = w->path, .below = ""};
     tw_watched_resume(watch, w, open_capture(watch, w, renamed.fd, &input));
     free(renamed.path);
@@ -212,15 +225,16 @@ bool tw_watched_file_recover(struct tw_watch *watch, struct tw_watched *w)
 
 void tw_watched_file_catch_up(struct tw_watch *watch, const struct tw_input *input)
 {
-    TW_MAP_EACH (entry, &watch->watched) {
-        struct tw_watched *w = entry->value;
+    for (struct tw_watched *w = tw_map_get(&watch->by_path, tw_str_of(input->path)), *next; w;
+         w = next) {
+        next = w->namesake;
         if (w->seen_us == watch->scanned_us || w->position.phase != TW_PHASE_RESTING ||
-            w->position.source != TW_SOURCE_GROWING || strcmp(w->path, input->path) != 0)
+            w->position.source != TW_SOURCE_GROWING)
             continue;
-        struct tw_sibling renamed = tw_find_renamed(w->path, entry->key);
+        struct tw_sibling renamed = tw_find_renamed(w->path, w->entry->key);
         if (renamed.fd >= 0 && tw_size_of_open(renamed.fd) > w->position.place.offset &&
             tw_place_fits(&w->position.place, renamed.fd)) {
-            tw_watched_set_path(w, renamed.path);
+            tw_watched_set_path(watch, w, renamed.path);
             start(watch, w, renamed.fd, input);
             renamed.fd = -1;
         }
