@@ -98,7 +98,8 @@ static void settle(struct tw_fold *fold, struct tw_map_entry *entry, enum tw_end
     if (!slot->book.retired)
         fold->stage->settle(slot->state, why, &ctx);
     fold->records += ctx.records;
-    apply_fate(fold, entry, why == TW_IDLE ? ctx.fate : TW_FORGET);
+    bool may_stay = why == TW_IDLE || (why == TW_EVICTED && ctx.fate == TW_RETIRE);
+    apply_fate(fold, entry, may_stay ? ctx.fate : TW_FORGET);
     tw_arena_free(&scratch);
 }
 

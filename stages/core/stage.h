@@ -66,7 +66,7 @@ struct tw_stage {
      * that has state, unless the input is raw. */
     enum tw_status (*process)(void *state, const void *message, struct tw_context *ctx);
     enum tw_status (*process_side)(void *self, const void *message, struct tw_context *ctx); /* ? */
-    /* Emits what is pending. The fate starts as TW_FORGET; only TW_IDLE may change it. */
+    /* Emits what is pending. The fate starts as TW_FORGET; an evicted key may stay as a stub. */
     void (*settle)(void *state, enum tw_ending why, struct tw_context *ctx);
     void (*close)(void *state);
     /* Asked after every message, so it must be cheap. */

@@ -49,24 +49,31 @@ static void *capture_open(void *self)
     return c;
 }
 
-/* Leaves only what tells a repeat of the capture from a new one. */
-static void drop_contents(struct capture *c)
+/* Drops all that grows with the input. */
+static void drop_bulk(struct capture *c)
 {
     if (c->format)
         c->format->close(c->format_state);
     c->format = NULL;
-    c->d.origin = NULL;
-    tw_arena_free(&c->arena);
     tw_tally_free(&c->tally);
-    TW_VEC_FREE(&c->outflows);
     tw_map_free(&c->offsets, free);
     tw_buf_free(&c->head);
 }
 
+/* Leaves only how far the capture got, and how many batches it made. */
+static void drop_contents(struct capture *c)
+{
+    drop_bulk(c);
+    c->d.origin = NULL;
+    tw_arena_free(&c->arena);
+}
+
 static void capture_close(void *state)
 {
-    drop_contents(state);
-    free(state);
+    struct capture *c = state;
+    drop_contents(c);
+    TW_VEC_FREE(&c->outflows);
+    free(c);
 }
 
 static uint64_t *offset_of(struct capture *c, struct tw_str file)
@@ -256,10 +263,10 @@ static void send_ticks(struct tw_decoding *d)
     tw_links_tick(d);
 }
 
-/* A heartbeat that belongs to no file is a shipper's own, and moves time on for every stage. */
+/* A heartbeat that follows no bytes is a shipper's own, and moves time on for every stage. */
 static void take_heartbeat(struct capture *c, const struct tw_raw *raw)
 {
-    if (c->offsets.len) {
+    if (c->offsets.len || c->position) {
         pause_capture(c);
         pass_mark_on(c, TW_MARK_HEARTBEAT);
         return;
@@ -287,15 +294,30 @@ static void end_capture(struct capture *c, bool cut)
     c->ended = true;
 }
 
+/* A file can come again and go further than the end that it had: its shipper has lost its
+ * positions, or could not read it whole the first time. */
+static void reopen_if_longer(struct capture *c, const struct tw_raw *raw)
+{
+    if (raw->file.len || raw->bytes.len == 0 || raw->position + raw->bytes.len <= c->position)
+        return;
+    c->ended = false;
+    if (raw->position < c->position)
+        *offset_of(c, raw->file) = raw->offset + (c->position - raw->position);
+    skip_to(c, c->position);
+}
+
 static enum tw_status capture_process(void *state, const void *message, struct tw_context *ctx)
 {
     struct capture *c = state;
     const struct tw_raw *raw = message;
+    bool is_valid = raw->offset <= INT64_MAX && raw->position <= INT64_MAX;
+    if (c->ended && is_valid)
+        reopen_if_longer(c, raw);
     if (c->ended) {
         ctx->fate = TW_RETIRE;
         return TW_OK;
     }
-    if (raw->offset > INT64_MAX || raw->position > INT64_MAX)
+    if (!is_valid)
         return tw_fail(ctx->err, TW_BAD_RECORD, "a chunk's offset or position is negative");
     c->d.ctx = ctx;
     if (!c->d.origin) {
@@ -343,8 +365,10 @@ static void capture_settle(void *state, enum tw_ending why, struct tw_context *c
 {
     struct capture *c = state;
     c->d.ctx = ctx;
-    if (c->offsets.len == 0)
+    if (c->offsets.len == 0) {
+        ctx->fate = c->position ? TW_RETIRE : TW_FORGET;
         return;
+    }
     if (why == TW_INPUT_ENDED) {
         report_unfinished(c, why);
         end_capture(c, false);
@@ -353,6 +377,11 @@ static void capture_settle(void *state, enum tw_ending why, struct tw_context *c
     pause_capture(c);
     report_unfinished(c, why);
     tw_tally_flush(&c->tally, ctx);
+    /* The position stays, or the bytes that were read would later seem lost in transit. */
+    if (why == TW_EVICTED) {
+        drop_bulk(c);
+        skip_to(c, c->position);
+    }
     ctx->fate = TW_RETIRE;
 }
 
@@ -361,6 +390,7 @@ static size_t capture_held_bytes(const void *state)
     const struct capture *c = state;
     return sizeof *c + c->arena.held_bytes + tw_tally_held_bytes(&c->tally) +
            c->offsets.held_bytes + c->offsets.len * sizeof(uint64_t) + c->head.cap +
+           c->outflows.cap * sizeof(struct tw_outflow) +
            (c->format ? c->format->held_bytes(c->format_state) : 0);
 }
 
@@ -394,15 +424,24 @@ static void capture_save(const void *state, void *checkpoint, struct tw_arena *a
     }
 }
 
+static void load_outflow(struct capture *c, struct tw_outflow outflow)
+{
+    for (enum tw_topic topic = TW_TOPIC_RAW; topic < TW_TOPIC_COUNT; topic++) {
+        if (tw_str_is(outflow.topic, tw_topics[topic].name)) {
+            outflow.topic = tw_str_of(tw_topics[topic].name); /* which outlives the checkpoint */
+            TW_VEC_PUSH(&c->outflows, outflow);
+        }
+    }
+}
+
 static enum tw_status capture_load(void *state, const void *checkpoint, struct tw_error *err)
 {
     struct capture *c = state;
     const struct tw_capture_state *saved = checkpoint;
     c->ended = saved->ended;
-    if (c->ended)
-        return TW_OK;
-
-    c->d.origin = tw_type_clone(&tw_origin_type, &saved->origin, &c->arena);
+    /* It has no origin after its end, or while all its messages have been refused. */
+    if (saved->origin.capture.len || saved->offsets.len)
+        c->d.origin = tw_type_clone(&tw_origin_type, &saved->origin, &c->arena);
     c->d.node_assumed = saved->node_assumed;
     c->d.job_assumed = saved->job_assumed;
     c->d.lost_bytes = saved->lost_bytes;
@@ -415,11 +454,8 @@ static enum tw_status capture_load(void *state, const void *checkpoint, struct t
     tw_tally_load(&c->tally, &saved->tally);
     TW_VEC_EACH (file, &saved->offsets)
         *offset_of(c, file->key) = file->value;
-    TW_VEC_EACH (outflow, &saved->outflows) {
-        struct tw_outflow kept = *outflow;
-        kept.topic = tw_arena_copy(&c->arena, outflow->topic);
-        TW_VEC_PUSH(&c->outflows, kept);
-    }
+    TW_VEC_EACH (outflow, &saved->outflows)
+        load_outflow(c, *outflow);
 
     if (saved->format.len == 0)
         return TW_OK;

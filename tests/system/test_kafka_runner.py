@@ -109,7 +109,7 @@ def test_input_deleted_before_it_was_read_is_a_finding(pipeline):
 
 
 def test_past_the_memory_budget_a_capture_is_evicted_and_reported(pipeline):
-    stage = pipeline.start("decode", "--memory", "32MiB")
+    stage = pipeline.start("decode", "--memory", "32MiB", "--instance", "a")
     unfinished_line = b"x" * 200_000
     pipeline.produce("raw", (raw_message(f"c{n}", data=unfinished_line) for n in range(100)))
     pipeline.drain()
@@ -118,6 +118,12 @@ def test_past_the_memory_budget_a_capture_is_evicted_and_reported(pipeline):
     evicted = pipeline.tail("findings", "--kind", "analysis.incomplete")
     assert len(evicted) == stage.metric("evictions_total") > 0
     assert {finding["details"]["limit"] for finding in evicted} == {"memory"}
+
+    stage.kill()
+    stage.start()
+    pipeline.produce("raw", (raw_message(f"c{n}", "end", position=200_000) for n in range(100)))
+    pipeline.drain()
+    assert "loss.transport" not in kinds(pipeline)
 
 
 def test_an_idle_capture_expires_by_the_time_of_its_partition(pipeline):
@@ -134,6 +140,17 @@ def test_an_idle_capture_expires_by_the_time_of_its_partition(pipeline):
     pipeline.produce("raw", [at(1061, "beat", mark="heartbeat")], partition=0)
     pipeline.drain()
     assert kinds(pipeline) == ["analysis.incomplete"]
+
+
+def test_a_refused_first_message_leaves_no_blank_origin_in_the_checkpoint(pipeline):
+    stage = pipeline.start("decode", "--instance", "a")
+    pipeline.produce("raw", [raw_message("a", data=b"x", offset=-1)])
+    pipeline.drain()
+    assert stage.stop() == 0
+    stage.start()
+    pipeline.produce("raw", whole_capture("a", BINARY))
+    pipeline.drain()
+    assert [f["message"] for f in pipeline.records("findings")] == [f"a.log: {REJECTED}."]
 
 
 def test_a_message_of_another_schema_version_is_resolved(pipeline):
