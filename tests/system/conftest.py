@@ -17,13 +17,17 @@ def samples():
 
 
 @pytest.fixture(scope="session")
-def brokers(tmp_path_factory):
-    """The address of real Apache Kafka: that in TRACEWARDEN_TEST_BROKERS, or one of our own."""
-    if given := os.environ.get("TRACEWARDEN_TEST_BROKERS"):
-        yield given
-        return
+def own_broker(tmp_path_factory):
+    """A broker that this run started, so a test may freeze it for a while."""
     with Broker(tmp_path_factory.mktemp("kafka")) as broker:
-        yield broker.address
+        yield broker
+
+
+@pytest.fixture(scope="session")
+def brokers(request):
+    """The address of real Apache Kafka: that in TRACEWARDEN_TEST_BROKERS, or one of our own."""
+    given = os.environ.get("TRACEWARDEN_TEST_BROKERS")
+    return given or request.getfixturevalue("own_broker").address
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 import fastavro
 import pytest
 from support.cli import TRACEWARDEN, alarms, emitted
-from support.kafka import Broker, Pipeline, last_revisions
+from support.kafka import Pipeline, last_revisions
 from support.process import http_get, wait_for
 from support.raw import RawReader
 
@@ -158,6 +158,22 @@ def test_kills_and_a_lost_position_file_show_no_loss_and_double_no_finding(agent
     assert agent.findings() == [("device.app", 5)]
 
 
+def test_lines_added_to_an_ended_capture_arrive_though_the_position_file_is_lost(agent):
+    agent.append("kern.log", f"[  1.000000] {XID}\n")
+    agent.start("--close-after", "100ms")
+    agent.await_ended(1)
+    assert agent.process.stop() == 0
+    decode = agent.pipeline.start("decode")
+    agent.pipeline.drain()
+    assert decode.stop() == 0
+
+    agent.positions.unlink()
+    agent.append("kern.log", f"[  2.000000] {XID}\n" * 2)
+    agent.start("--close-after", "100ms")
+    wait_for(lambda: agent.process.metric("shipped_captures_total"), "the second end")
+    assert agent.findings() == [("device.app", 1), ("device.app", 2)]
+
+
 def test_a_secret_is_filled_across_a_restart(agent):
     agent.append("a.atp", "TraceFileVersion=3.2\nEnvVar=TOKEN=hun")
     agent.start()
@@ -239,6 +255,8 @@ def test_a_line_passes_a_bulk_capture_and_heartbeats_reach_every_partition(agent
 
     wait_for(beats, "heartbeats of the urgent capture")
     assert 0 < wait_for(lambda: agent.process.metric("shipped_bytes_total"), "metrics") < 50_000_000
+    page = http_get(agent.process.address, "/metrics")[1]
+    subprocess.run(["promtool", "check", "metrics"], input=page, text=True, check=True)
     assert agent.raw.partitions_with_own_heartbeats == set(range(agent.pipeline.partitions))
 
 
@@ -267,23 +285,25 @@ def test_a_pipe_is_shipped_as_it_fills_and_ended_on_sigterm(agent):
     assert (capture.content, capture.ended) == (b"still running\n", True)
 
 
-def test_while_the_broker_is_away_reading_waits_and_positions_stand_still(tmp_path):
-    with Broker(tmp_path / "kafka") as broker, Pipeline(broker.address, tmp_path) as pipeline:
+def test_while_the_broker_is_away_reading_waits_and_positions_stand_still(own_broker, tmp_path):
+    with Pipeline(own_broker.address, tmp_path) as pipeline:
         agent = Agent(pipeline, tmp_path)
         agent.append("app.log", "before\n")
         agent.start()
         agent.await_shipped("before\n")
         wait_for(lambda: agent.saved_offset() == 7, "the position to be saved")
 
-        broker.child.send_signal(signal.SIGSTOP)
         backlog = lines("x" * 1000, 20_000)
-        agent.append("app.log", backlog)
-        wait_for(lambda: http_get(agent.process.address, "/readyz")[0] == 503, "unreadiness")
-        assert http_get(agent.process.address, "/healthz")[0] == 200
-        assert 0 < agent.process.metric("unacknowledged_bytes") < 5_000_000
-        assert agent.saved_offset() == 7
-        agent.process.kill()
-        broker.child.send_signal(signal.SIGCONT)
+        own_broker.child.send_signal(signal.SIGSTOP)
+        try:
+            agent.append("app.log", backlog)
+            wait_for(lambda: http_get(agent.process.address, "/readyz")[0] == 503, "unreadiness")
+            assert http_get(agent.process.address, "/healthz")[0] == 200
+            assert 0 < agent.process.metric("unacknowledged_bytes") < 5_000_000
+            assert agent.saved_offset() == 7
+            agent.process.kill()
+        finally:
+            own_broker.child.send_signal(signal.SIGCONT)
 
         agent.start()
         agent.await_shipped("before\n" + backlog)
