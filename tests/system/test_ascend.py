@@ -4,11 +4,22 @@ import dataclasses
 import gzip
 import json
 import random
+import resource
 import shutil
+import signal
+import subprocess
 
 import pytest
+import zstandard
 from support.ascend import csv_rows, faults, tasks
-from support.cli import alarms, assert_cuts_change_nothing, emitted, findings, tracewarden
+from support.cli import (
+    TRACEWARDEN,
+    alarms,
+    assert_cuts_change_nothing,
+    emitted,
+    findings,
+    tracewarden,
+)
 from synth.ascend import BEGIN_US, Device, Kernel, workload, write_capture, write_stream
 
 PMU = "device_0/data/ffts_profile.data.0"
@@ -217,7 +228,8 @@ def test_context_files_may_have_been_saved_by_an_editor(root, encoding):
     assert tasks(root) == expected
 
 
-def test_a_capture_is_found_however_it_is_named_wrapped_or_compressed(root, tmp_path):
+@pytest.mark.parametrize(("suffix", "pack"), [("gz", gzip.compress), ("zst", zstandard.compress)])
+def test_a_capture_is_found_however_it_is_named_wrapped_or_compressed(root, tmp_path, suffix, pack):
     expected = tasks(write_capture(root, Device(workload(50)), slice_bytes=3000))
     assert tasks(root / "device_0") == expected
     assert tasks(shutil.copytree(root, tmp_path / "renamed")) == expected
@@ -226,7 +238,7 @@ def test_a_capture_is_found_however_it_is_named_wrapped_or_compressed(root, tmp_
     nested = shutil.copytree(root, wrapper / root.name)
     write_stream(wrapper / "FRAMEWORK" / "torch.op_range", bytes(range(256)))
     for path in [path for path in nested.rglob("*") if path.is_file()]:
-        path.with_name(f"{path.name}.gz").write_bytes(gzip.compress(path.read_bytes()))
+        path.with_name(f"{path.name}.{suffix}").write_bytes(pack(path.read_bytes()))
         path.unlink()
     assert tracewarden("run", wrapper).returncode == 0
     assert tasks(wrapper) == expected
@@ -238,3 +250,16 @@ def test_a_hostile_name_stays_text(root):
     assert tasks(root)[0]["name"] == name
     assert not csv_rows(root)[0]["Op Name"].startswith("=")
     assert "\x1b" not in tracewarden("run", root).stdout
+
+
+def test_a_full_temporary_folder_costs_no_row(root):
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
+
+    write_capture(root, Device(workload(4000)))
+    command = [TRACEWARDEN, "run", "--csv", root]
+    done = subprocess.run(command, capture_output=True, text=True, preexec_fn=limit_files)
+    assert "a temporary file failed" in done.stderr
+    assert done.stdout.count("\n") == 4001
+    assert done.stdout == tracewarden("run", "--csv", root).stdout

@@ -14,6 +14,7 @@
 /* Tasks come as they end, and are listed as they start: this many are held to sort them. */
 #define SORTED_ROWS 1024
 #define MOST_COLUMNS 1024
+#define SPILL_BYTES TW_KIB(256)
 
 #define LEADING_COLUMNS                                                          \
     "Device_id,Task ID,Stream ID,Op Name,OP Type,Task Type,Task Start Time(us)," \
@@ -38,17 +39,35 @@ struct device {
 struct table {
     struct tw_map columns; /* of size_t, the place among the metrics */
     struct tw_map devices; /* by capture, then number */
-    FILE *spool;
     struct tw_buf text;
+
+    /* The first rows are in the file, and the rest in memory. */
+    FILE *spool;
+    size_t spooled_bytes;
+    bool spool_failed;
+    struct tw_buf unspooled;
 };
 
 static void *table_open(void)
 {
-    struct table *table = TW_NEW(struct table);
-    table->spool = tmpfile();
+    return TW_NEW(struct table);
+}
+
+static void spill(struct table *table)
+{
+    struct tw_buf *rows = &table->unspooled;
     if (!table->spool)
-        tw_log(TW_LOG_ERROR, "no temporary file for the rows of tasks: %s", strerror(errno));
-    return table;
+        table->spool = tmpfile();
+    table->spool_failed = !table->spool ||
+                          fwrite(rows->data, 1, rows->len, table->spool) != rows->len ||
+                          fflush(table->spool) != 0;
+    if (table->spool_failed) {
+        tw_log(TW_LOG_WARNING, "rows of tasks wait in memory, since a temporary file failed: %s",
+               strerror(errno));
+        return;
+    }
+    table->spooled_bytes += rows->len;
+    rows->len = 0;
 }
 
 static void add_us(struct tw_buf *text, bool known, int64_t ns)
@@ -81,10 +100,10 @@ static void spool_oldest(struct table *table, struct device *device)
     tw_buf_add(text, (struct tw_str){row->text + row->sizes.head_len,
                                      row->sizes.body_len + row->sizes.tail_len});
     row->sizes.head_len = text->len - row->sizes.body_len - row->sizes.tail_len;
-    if (table->spool) {
-        fwrite(&row->sizes, sizeof row->sizes, 1, table->spool);
-        tw_view_write(text, table->spool);
-    }
+    tw_buf_add(&table->unspooled, (struct tw_str){(const char *)&row->sizes, sizeof row->sizes});
+    tw_buf_add(&table->unspooled, tw_buf_str(text));
+    if (table->unspooled.len >= SPILL_BYTES && !table->spool_failed)
+        spill(table);
     device->last_end_ns = row->end_ns;
     free(row->text);
     TW_QUEUE_POP(&device->rows);
@@ -209,9 +228,29 @@ static void table_add(void *state, enum tw_topic topic, const void *record, FILE
     tw_arena_free(&arena);
 }
 
-static void copy_spooled(struct table *table, size_t len)
+static void copy_part(struct tw_buf *text, FILE *rows, size_t len)
 {
-    table->text.len += fread(tw_buf_reserve(&table->text, len), 1, len, table->spool);
+    text->len += fread(tw_buf_reserve(text, len), 1, len, rows);
+}
+
+/* Prints the rows in the first `bytes` of `rows`, and closes it. */
+static void print_rows(struct table *table, FILE *rows, size_t bytes, FILE *out)
+{
+    struct tw_buf *text = &table->text;
+    struct spooled sizes;
+    if (!rows)
+        return;
+    rewind(rows);
+    while (bytes && fread(&sizes, sizeof sizes, 1, rows) == 1) {
+        bytes -= sizeof sizes + sizes.head_len + sizes.body_len + sizes.tail_len;
+        copy_part(text, rows, sizes.head_len + sizes.body_len);
+        for (size_t i = sizes.metric_count; i < table->columns.len; i++)
+            tw_buf_add_char(text, ',');
+        copy_part(text, rows, sizes.tail_len);
+        tw_buf_add_char(text, '\n');
+        tw_view_write(text, out);
+    }
+    fclose(rows);
 }
 
 static void table_finish(void *state, FILE *out)
@@ -224,19 +263,11 @@ static void table_finish(void *state, FILE *out)
         add_cell(text, column->key);
     tw_buf_add_text(text, TRAILING_COLUMNS "\n");
     tw_view_write(text, out);
-    if (!table->spool)
-        return;
-    if (fflush(table->spool) != 0 || ferror(table->spool))
-        tw_log(TW_LOG_ERROR, "rows of tasks are missing: the temporary folder is full");
-    rewind(table->spool);
-    for (struct spooled sizes; fread(&sizes, sizeof sizes, 1, table->spool) == 1;) {
-        copy_spooled(table, sizes.head_len + sizes.body_len);
-        for (size_t i = sizes.metric_count; i < table->columns.len; i++)
-            tw_buf_add_char(text, ',');
-        copy_spooled(table, sizes.tail_len);
-        tw_buf_add_char(text, '\n');
-        tw_view_write(text, out);
-    }
+    print_rows(table, table->spool, table->spooled_bytes, out);
+    table->spool = NULL;
+    struct tw_buf *rest = &table->unspooled;
+    if (rest->len)
+        print_rows(table, fmemopen(rest->data, rest->len, "r"), rest->len, out);
 }
 
 static void table_close(void *state)
@@ -248,6 +279,7 @@ static void table_close(void *state)
     tw_map_free(&table->columns, free);
     tw_map_free(&table->devices, NULL);
     tw_buf_free(&table->text);
+    tw_buf_free(&table->unspooled);
     free(table);
 }
 
