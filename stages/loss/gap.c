@@ -5,6 +5,8 @@
  * takes what still turns up for the slack that the two files' clocks need, and is then reported. */
 #include "loss/device.h"
 
+#define LOG_RECORDS_OF_A_TASK 2
+
 bool tw_gap_is_explained(const struct tw_gap *gap)
 {
     return gap->found && gap->skipped >= 0 && gap->found % COUNT_MODULUS == (uint64_t)gap->skipped;
@@ -34,7 +36,7 @@ void tw_gap_add_missing(struct device *dev, struct lane *lane, uint64_t key, uin
                         enum proof proof)
 {
     struct tw_gap *gap = gap_around(lane, tick);
-    bool is_old_news = lane->source == LOG && tick <= lane->at.doubt_until;
+    bool is_old_news = lane->source == LOG && lane->at.doubt_until && tick <= lane->at.doubt_until;
     if (!gap && (lane->at.blind || is_old_news))
         return;
     /* The log has since gone on without a break, so the hint was about something else. */
@@ -43,9 +45,10 @@ void tw_gap_add_missing(struct device *dev, struct lane *lane, uint64_t key, uin
     gap = gap ? gap : &lane->pending;
     gap->found++;
     gap->proven |= proof == PROOF;
-    if (!gap->has_first_tick || tick < gap->first_tick)
+    if (tick && (!gap->has_first_tick || tick < gap->first_tick)) {
         gap->first_tick = tick;
-    gap->has_first_tick = true;
+        gap->has_first_tick = true;
+    }
     if (lists(gap, key))
         return;
     gap->last_key = key;
@@ -54,11 +57,13 @@ void tw_gap_add_missing(struct device *dev, struct lane *lane, uint64_t key, uin
 }
 
 /* The least size that both checks allow. If every record of the file is a task's, as far as is
- * known, a count that saw nothing is not taken to add any. */
+ * known, a count that saw nothing is not taken to add any. Nor is it if only a few are found to be
+ * missing, which a record with damaged ids explains better. */
 static uint64_t least_size(const struct device *dev, const struct tw_gap *gap)
 {
-    bool has_other_records = gap->source == LOG || dev->at.has_blocks;
-    if (gap->skipped < 0 || (gap->skipped == 0 && !has_other_records))
+    bool has_other_records = gap->source == LOG || dev->at.among_blocks;
+    bool is_few = gap->source == LOG && gap->found <= LOG_RECORDS_OF_A_TASK;
+    if (gap->skipped < 0 || (gap->skipped == 0 && (!has_other_records || is_few)))
         return gap->found;
     return gap->found + ((uint64_t)gap->skipped - gap->found) % COUNT_MODULUS;
 }
@@ -71,7 +76,7 @@ static bool is_exact(const struct device *dev, const struct tw_gap *gap)
     const struct lane *log = &dev->lanes[LOG];
     bool log_is_whole = !log->at.blind && log->gaps.len == 0 && !log->pending.proven &&
                         log->at.doubt_until <= gap->previous_tick;
-    return log_is_whole && !dev->at.has_blocks && (gap->at_end || tw_gap_is_explained(gap));
+    return log_is_whole && !dev->at.among_blocks && (gap->at_end || tw_gap_is_explained(gap));
 }
 
 /* A log that tells no kinds also lists tasks that have no counters by right. The count gives them
@@ -129,10 +134,11 @@ static struct tw_gap take_pending(struct lane *lane)
  * it is counted only when the task is finished. */
 static bool has_unlogged_task(const struct device *dev, const struct item *item)
 {
-    uint64_t since = dev->lanes[LOG].at.tick;
+    const struct tw_lane_book *log = &dev->lanes[LOG].at;
     TW_VEC_EACH (run, &dev->open)
         if ((run->seen & (SEEN_COUNTERS | SEEN_START)) == SEEN_COUNTERS &&
-            run->counted_end_tick > since && run->counted_end_tick <= item->tick)
+            (!log->started || run->counted_end_tick > log->tick) &&
+            run->counted_end_tick <= item->tick)
             return true;
     return false;
 }

@@ -4,6 +4,8 @@
 
 /* Fewer blocks than this may be absent by right; a loss that the count misses is of 16 or more. */
 #define TELLING_BLOCK_SHORTFALL 8
+/* After this many records of whole tasks, a gap is no longer taken to hide blocks. */
+#define NEAR_A_BLOCK_RECORDS 128
 
 /* Context 0 is the task itself. */
 static bool is_part(int32_t subtask)
@@ -264,13 +266,19 @@ static void add_counters(struct tw_side_sums *restrict side, const struct item *
         bank_set(&side->values, i, bank_get(&side->values, i) + item->counters.values[i]);
 }
 
-/* Block ids leave no holes, which shows a loss of 16 or 32 of them that the count cannot. */
+/* Block ids leave no holes, which shows a loss of 16 or 32 of them that the count cannot. Until a
+ * task has shown that they leave none on this device, the numbers must also fit such a loss. */
 static void look_for_lost_blocks(struct device *dev, struct lane *lane,
                                  const struct tw_task_run *run, bool led_by_vector)
 {
-    int64_t lacking = blocks_short(led_by_vector ? &run->cube : &run->vector);
+    const struct tw_side_sums *side = led_by_vector ? &run->cube : &run->vector;
+    int64_t cores = led_by_vector ? dev->npu->cube.cores : dev->npu->vector.cores;
+    int64_t idle_cores = cores - side->blocks;
+    int64_t lacking = blocks_short(side);
+    bool fits =
+        lacking % COUNT_MODULUS == 0 || (idle_cores >= lacking && idle_cores % COUNT_MODULUS == 0);
     if (!(run->seen & RUN_ACROSS_GAP) && lacking >= TELLING_BLOCK_SHORTFALL &&
-        (dev->at.whole_blocks || lacking % COUNT_MODULUS == 0)) {
+        (dev->at.whole_blocks || fits)) {
         tw_gap_add_missing(dev, lane, run->key, dev->at.now, PROOF);
         lane->pending.found += (uint64_t)lacking - 1;
     }
@@ -289,7 +297,7 @@ void tw_join_counters(struct device *dev, struct lane *lane, const struct item *
 {
     const struct tw_counter_record *record = &item->counters.record;
     bool leads = record->role == TW_COUNTER_ROLE_TASK;
-    dev->at.has_blocks |= !leads;
+    dev->at.among_blocks = leads ? TW_MAX(dev->at.among_blocks, 1) - 1 : NEAR_A_BLOCK_RECORDS;
     uint64_t key = item_key(lane, item);
     struct tw_task_run *run = tw_join_find(dev, key, record->subtask);
     if (run && leads && run->seen & SEEN_COUNTERS) {

@@ -5,6 +5,7 @@
 /* A longer step between two records is believed only if the record after them bears it out. */
 #define LONGEST_PLAIN_STEP_US 100000
 #define RESTART UINT64_MAX
+#define MOST_DAMAGED_IN_A_ROW 2
 
 static bool is_timed(const struct device *dev, const struct lane *lane)
 {
@@ -102,13 +103,15 @@ static void start_over(struct device *dev)
         lane->at.tick = lane->at.doubt_until = 0;
 }
 
-/* One file has gone back in time while the other goes on to new kernels: a part of it was written
- * twice, from further back than its lane remembers. */
+/* One file has gone back in time while the other goes on to new kernels, or is over: a part of it
+ * was written twice, from further back than its lane remembers. */
 static bool drop_if_rewound(struct device *dev, struct lane *lane, bool other_goes_on)
 {
     const struct item *head = TW_QUEUE_FRONT(&lane->queue);
+    const struct tw_lane_book *other = &dev->lanes[lane->source == LOG ? COUNTERS : LOG].at;
+    bool goes_back_alone = other_goes_on || (other->started && other->ended);
     if (!head || head->tick > lane->at.tick ||
-        !(lane->at.rewound || (other_goes_on && turn_of(dev, lane) == RESTART)))
+        !(lane->at.rewound || (goes_back_alone && turn_of(dev, lane) == RESTART)))
         return false;
     if (head->tick == lane->at.tick && head->count == (lane->at.count + 1) % COUNT_MODULUS)
         return false;
@@ -162,9 +165,9 @@ static bool owes_records(const struct lane *lane)
     return !head->unseen && lane->pending.found < (uint64_t)tw_gap_skipped_before(lane, head);
 }
 
-static bool is_near_head(const struct lane *lane, uint64_t key)
+static bool is_among_first(const struct lane *lane, size_t records, uint64_t key)
 {
-    for (size_t i = 0; i < TW_MIN(TW_QUEUE_LEN(&lane->queue), COUNT_MODULUS); i++)
+    for (size_t i = 0; i < TW_MIN(TW_QUEUE_LEN(&lane->queue), records); i++)
         if (!TW_QUEUE_AT(&lane->queue, i)->is_end &&
             item_key(lane, TW_QUEUE_AT(&lane->queue, i)) == key)
             return true;
@@ -177,25 +180,31 @@ static bool log_has_gap(const struct device *dev)
     return gaps->len && !tw_gap_is_explained(&gaps->items[gaps->len - 1]);
 }
 
+static bool is_behind(const struct lane *lane, const struct tw_log_record *log)
+{
+    const struct tw_counter_record *record = &TW_QUEUE_AT(&lane->queue, 0)->counters.record;
+    return record->stream == log->stream && (uint16_t)(record->task - log->task) > INT16_MAX;
+}
+
 /* With no times to go by: the log's head ends a task that has no counters yet, and the lane's head
- * belongs to another. That one goes first if the log has lost its end, or if the two tasks ran side
- * by side and merely ended in another order. */
+ * belongs to another. That one goes first if the log has lost its end, if the two tasks ran side by
+ * side and merely ended in another order, or if its ids are damaged. */
 static bool head_goes_first(const struct device *dev, const struct lane *lane)
 {
     const struct item *head = TW_QUEUE_AT(&lane->queue, 0);
-    const struct tw_counter_record *record = &head->counters.record;
     const struct tw_log_record *end = log_head(dev);
-    if (item_key(lane, head) == task_key(end->stream, end->task))
+    uint64_t awaited = task_key(end->stream, end->task);
+    bool same_stream = head->counters.record.stream == end->stream;
+    if (item_key(lane, head) == awaited)
         return false;
     if (tw_join_find(dev, item_key(lane, head), -1))
-        return record->stream == end->stream ||
-               is_near_head(lane, task_key(end->stream, end->task));
+        return same_stream || is_among_first(lane, COUNT_MODULUS, awaited);
+    if (is_behind(lane, end) && log_has_gap(dev))
+        return true;
     if (owes_records(lane))
         return false;
-    if (record->stream != end->stream)
-        return log_has_gap(dev);
-    bool is_behind = (uint16_t)(record->task - end->task) > INT16_MAX;
-    return is_behind && (log_has_gap(dev) || !dev->at.log_mixes_kinds);
+    return is_among_first(lane, MOST_DAMAGED_IN_A_ROW + 1, awaited) ||
+           (same_stream ? is_behind(lane, end) && !dev->at.log_mixes_kinds : log_has_gap(dev));
 }
 
 /* Equal ids are no match while the count owes records: the head may be of a graph's next replay. */
@@ -208,9 +217,19 @@ static bool head_matches(const struct device *dev, const struct lane *lane)
            !(lane->pending.found && owes_records(lane) && log_is_whole);
 }
 
+/* The log has lost its beginning. */
+static bool head_precedes_log(const struct device *dev, const struct lane *lane)
+{
+    return !dev->lanes[LOG].at.started && TW_QUEUE_LEN(&lane->queue) && !owes_records(lane) &&
+           is_behind(lane, log_head(dev));
+}
+
 static struct lane *timeless_lane_due(struct device *dev)
 {
     const struct tw_log_record *log = log_head(dev);
+    for (struct lane *lane = dev->lanes; log && lane < dev->lanes + LOG; lane++)
+        if (head_precedes_log(dev, lane))
+            return lane;
     if (log && !tw_join_awaits_counters(dev, log))
         return NULL;
     for (struct lane *lane = dev->lanes; lane < dev->lanes + LOG; lane++)

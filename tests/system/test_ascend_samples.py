@@ -150,6 +150,14 @@ def test_among_blocks_the_count_is_a_lower_bound(samples, tmp_path, count, least
     assert all(task in whole for task in kept)
 
 
+@pytest.mark.parametrize("count", [16, 32])
+def test_blocks_cut_from_the_very_first_task_are_missed(samples, tmp_path, count):
+    damage = Damage(samples, "a2-relu-mix", tmp_path, 128)
+    damage.cut(0, count)
+    assert faults(damage.root) == [("loss.gap", count, False)]
+    assert sum(task["status"] == "counters_missing" for task in tasks(damage.root)) == 1
+
+
 @pytest.mark.parametrize("name", ["a2-div-level1", "a2-relu-mix", "reconstructed-310p"])
 def test_cut_log_records_are_no_stuck_tasks(samples, tmp_path, name):
     damage = Damage(samples, name, tmp_path, 64)
