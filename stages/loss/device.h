@@ -124,6 +124,12 @@ static inline int skipped_between(int count, int next_count)
     return (int)((unsigned)(next_count - count - 1) % COUNT_MODULUS);
 }
 
+/* Of two ids in one stream, which wrap at 16 bits. */
+static inline bool is_earlier_id(int64_t task, int64_t other)
+{
+    return (uint16_t)((uint64_t)task - (uint64_t)other) > INT16_MAX;
+}
+
 static inline uint64_t bank_get(const struct tw_counter_bank *bank, size_t index)
 {
     uint64_t value;

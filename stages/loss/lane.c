@@ -55,18 +55,28 @@ static void remember(struct lane *lane, const struct item *item, uint64_t print)
     lane->at.arrived_tick = item->tick;
 }
 
+/* Records with no time are ordered only within a stream, by their ids. */
+static bool is_later(const struct item *a, const struct item *b, bool timeless)
+{
+    if (!timeless)
+        return a->tick > b->tick;
+    const struct tw_counter_record *record = &b->counters.record;
+    return a->counters.record.stream == record->stream &&
+           is_earlier_id(record->task, a->counters.record.task);
+}
+
 /* Moves the newest item back to a place that the rolling count shows to be empty. The merge holds
  * such a place open for as many records as this looks at. */
-static void put_in_place(struct lane *lane)
+static void put_in_place(struct lane *lane, bool timeless)
 {
     size_t newest = TW_QUEUE_LEN(&lane->queue) - 1;
     struct item *items = TW_QUEUE_AT(&lane->queue, 0);
     struct item late = items[newest];
     size_t at = newest;
-    while (at > 0 && newest - at < COUNT_MODULUS && items[at - 1].tick > late.tick)
+    while (at > 0 && newest - at < COUNT_MODULUS && is_later(&items[at - 1], &late, timeless))
         at--;
-    uint64_t tick_before = at ? items[at - 1].tick : lane->at.tick;
-    int count_before = at ? items[at - 1].count : lane->at.count;
+    uint64_t tick_before = at ? items[at - 1].tick : timeless ? 0 : lane->at.tick;
+    int count_before = at ? items[at - 1].count : lane->at.started ? lane->at.count : -1;
     if (at == newest || tick_before > late.tick || late.unseen || items[at].unseen ||
         skipped_between(count_before, late.count) >= skipped_between(count_before, items[at].count))
         return;
@@ -91,9 +101,9 @@ static void admit(struct device *dev, struct lane *lane, const struct item *item
 {
     uint64_t print = fingerprint(lane, item);
     bool goes_back = item->tick < lane->at.arrived_tick;
-    bool odd =
-        goes_back || lane->at.in_repeat || skipped_between(lane->at.arrived_count, item->count);
-    lane->at.in_repeat = odd && is_recent(lane, print);
+    bool skips = skipped_between(lane->at.arrived_count, item->count);
+    bool timeless = dev->timeless && lane->source != LOG;
+    lane->at.in_repeat = (goes_back || skips || lane->at.in_repeat) && is_recent(lane, print);
     if (lane->at.in_repeat) {
         tw_loss_report_duplicate(dev, lane, item);
         return;
@@ -102,8 +112,9 @@ static void admit(struct device *dev, struct lane *lane, const struct item *item
     lane->queue.len++;
     lane->at.unseen = false;
     lane->at.reported_lost = 0;
-    if (goes_back)
-        put_in_place(lane);
+    if (TW_QUEUE_LEN(&lane->queue) > 1 && is_later(item - 1, item, timeless) &&
+        skipped_between(item[-1].count, item->count))
+        put_in_place(lane, timeless);
 }
 
 void tw_lane_end(struct lane *lane, bool blind)

@@ -183,7 +183,7 @@ static bool log_has_gap(const struct device *dev)
 static bool is_behind(const struct lane *lane, const struct tw_log_record *log)
 {
     const struct tw_counter_record *record = &TW_QUEUE_AT(&lane->queue, 0)->counters.record;
-    return record->stream == log->stream && (uint16_t)(record->task - log->task) > INT16_MAX;
+    return record->stream == log->stream && is_earlier_id(record->task, log->task);
 }
 
 /* With no times to go by: the log's head ends a task that has no counters yet, and the lane's head

@@ -4,8 +4,8 @@ import struct
 
 import pytest
 from support.ascend import faults, tasks
-from support.cli import findings
-from synth.ascend import Device, workload, write_capture, write_stream
+from support.cli import assert_cuts_change_nothing, findings
+from synth.ascend import Device, Kernel, workload, write_capture, write_stream
 
 
 def gaps(root):
@@ -68,3 +68,40 @@ def test_a_gap_is_found_in_the_vector_cores_own_file(tmp_path):
     del vector.pmu[100:103]
     write_stream(tmp_path / "device_0/data/aiVectorCore.data.0", b"".join(vector.pmu))
     assert gaps(tmp_path) == [("vector_counters", 3, True)]
+
+
+@pytest.mark.parametrize("platform", [4, 5])
+def test_swapped_records_are_no_loss(tmp_path, platform):
+    device = Device(workload(200), platform)
+    expected = tasks(write_capture(tmp_path, device))
+    for a, b in (0, 1), (50, 51), (90, 93):
+        device.pmu[a], device.pmu[b] = device.pmu[b], device.pmu[a]
+    assert findings(write_capture(tmp_path, device)) == []
+    assert tasks(tmp_path) == expected
+    assert_cuts_change_nothing("tasks", tmp_path, chunk_sizes=(300,))
+
+
+def as_context(record, context, log_type=None):
+    """Turns a kernel's record into that of one vector context of task 0."""
+    record = bytearray(record)
+    struct.pack_into("<H", record, 6, 0)
+    struct.pack_into("<3H", record, 16, 1, context, 4 << 13)
+    if log_type:
+        record[0] = record[0] & 0xC0 | log_type
+    return bytes(record)
+
+
+def test_each_context_of_a_task_is_a_row_with_its_own_counters(tmp_path):
+    whole = Kernel("Graph", 2, 0, 9000, 50_000)
+    parts = [Kernel("", 2, n, 10_000 * n, 500 * n, cycles=n, launched=False) for n in (1, 2, 3)]
+    device = Device([whole, *parts])
+    device.pmu = [as_context(record, n) for n, record in enumerate(device.pmu[:3], 1)]
+    device.log[1:7] = [as_context(r, 1 + n // 2, 34 + n % 2) for n, r in enumerate(device.log[1:7])]
+    assert findings(write_capture(tmp_path, device)) == []
+    assert [
+        (t["name"], t["subtask"], t["duration_us"], t["metrics"]["aiv_total_cycles"])
+        for t in tasks(tmp_path)
+    ] == [("Graph", n, 10 * n, n) for n in (1, 2, 3)]
+
+    del device.pmu[1]
+    assert gaps(write_capture(tmp_path, device)) == [("counters", 1, True)]

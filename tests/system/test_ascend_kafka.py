@@ -2,6 +2,7 @@
 
 import shutil
 
+import pytest
 from support.ascend import tasks
 from support.cli import TRACEWARDEN
 from support.kafka import last_revisions
@@ -26,7 +27,8 @@ def test_loss_in_transit_is_never_blamed_on_the_device(tmp_path, pipeline):
     assert [f["kind"] for f in found if f["severity"] != "info"] == ["loss.transport"] * len(holes)
 
 
-def test_a_followed_capture_reports_its_gap_before_it_ends(tmp_path, pipeline):
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_followed_capture_reports_its_gap_before_it_ends(tmp_path, pipeline, restart):
     device = Device(workload(1000))
     del device.pmu[100:116]
     whole = write_capture(tmp_path / "PROF_whole", device)
@@ -40,8 +42,12 @@ def test_a_followed_capture_reports_its_gap_before_it_ends(tmp_path, pipeline):
 
     for stage in ("decode", "loss"):
         pipeline.start(stage)
-    pipeline.spawn([TRACEWARDEN, "ship"], "--follow", live.parent)
+    follow = [TRACEWARDEN, "ship"], "--follow", "--positions", tmp_path / "positions", live.parent
+    shipper = pipeline.spawn(*follow)
     wait_for(lambda: pipeline.tail("findings"), "the gap")
+    if restart:
+        shipper.stop()
+        pipeline.spawn(*follow)
 
     for path in growing + sorted(later, key=lambda p: (p.suffix == ".done", p.name)):
         size = path.stat().st_size if path.exists() else 0
