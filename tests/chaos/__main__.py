@@ -22,6 +22,7 @@ say = partial(print, flush=True)
 say(f"Seed {args.seed}; logs are in {folder}, which is kept if the suite fails.")
 found = run_suite(folder, args.seed, args.faults, args.brokers, args.programs, say)
 say("\n".join(found) or "No difference from an undisturbed run.")
-if bool(found) != args.expect_differences:
+findings_differ = any(line.startswith("findings: ") for line in found)
+if not (findings_differ if args.expect_differences else found == []):
     sys.exit(1)
 shutil.rmtree(folder)

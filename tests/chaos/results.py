@@ -53,7 +53,9 @@ def results(pipeline):
         "findings": Counter(summary(finding) for finding in findings if not is_link(finding)),
         "link verdicts": Counter(link_verdicts(findings)),
         "incidents": Counter(blamed(incidents)),
-        "dead": Counter(letter["reason"] for letter in pipeline.records("dead")),
+        "dead": Counter(
+            (d["stage"], d["reason"], d["bytes"][:64]) for d in pipeline.records("dead")
+        ),
         "repeated revisions": Counter(key for key, count in revisions.items() if count > 1),
     }
 
