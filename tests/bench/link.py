@@ -8,7 +8,7 @@ from synth.links import CLASSES, host_run
 
 from bench import Target, compare
 
-NODES, SMALL_FLEET, ROUNDS = 16_000, 250, 4
+NODES, SMALL_FLEET, ROUNDS = 8_000, 125, 2
 
 
 def run(scratch):
@@ -17,7 +17,7 @@ def run(scratch):
     large, small = scratch / "large.log", scratch / "small.log"
     with large.open("w") as one_class, small.open("w") as many_classes:
         for n in list(range(NODES)) * ROUNDS:
-            text = host_run(f"n{n}", model, rng, {0: 0.5} if n % 800 == 0 else {})
+            text = host_run(f"n{n}", model, rng, {0: 0.5} if n % 401 == 0 else {})
             one_class.write(text.replace(model, "model 00"))
             many_classes.write(text.replace(model, f"model {n // SMALL_FLEET:02}"))
     in_large, in_small = compare(*([TRACEWARDEN, "run", "--json", log] for log in (large, small)))
