@@ -50,6 +50,10 @@ Device 3: Ascend 910B.
   ID   Size(Bytes)   Execute Times   Bandwidth(GB/s)   Elapsed Time(us)
   3    33554432      100             26.200000         1280.70
 """
+ASCEND_RESULT = {"bandwidth": "26.2 GB/s", "execute_times": 5, "size": "33554432 Bytes"}
+ASCEND_JSON = {
+    "bandwidths": [{"device_id": 3, "results": [ASCEND_RESULT], "type": "Device to Host Test"}]
+}
 # Each with its rates in GB/s.
 OUTPUTS = {
     "nvbandwidth": (nvbandwidth("far", "H100", {H2D: [[55.5, 54.25]]}), [55.5, 54.25]),
@@ -68,5 +72,6 @@ OUTPUTS = {
     "rocm-bandwidth-test": (ROCM, [26.1, 27.2, 900.5]),
     "bandwidthTest": (CUDA, [1.048576]),
     "ascend-dmi": (ASCEND, [26.2]),
+    "ascend-dmi-json": (json.dumps(ASCEND_JSON, indent=4), [26.2]),
     "probe": (probe("far", "H100", 0, [55.5]), [55.5]),
 }

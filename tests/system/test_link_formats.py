@@ -1,9 +1,13 @@
 """Bandwidth tests as they turn up in logs: wrapped, mixed with other output, or cut short."""
 
 import json
+from collections import defaultdict
+from itertools import chain, zip_longest
+from operator import itemgetter
+from pathlib import Path
 
 import pytest
-from support.bandwidth_tests import NVBANDWIDTH_JSON, OUTPUTS, RVS_RECORD
+from support.bandwidth_tests import ASCEND, ASCEND_JSON, NVBANDWIDTH_JSON, OUTPUTS, RVS_RECORD
 from support.cli import assert_cuts_change_nothing, emitted, findings
 from synth.links import H2D, nvbandwidth
 
@@ -23,11 +27,62 @@ def rates(*args, text):
 
 
 @pytest.mark.parametrize("wrapping", WRAPPINGS)
-@pytest.mark.parametrize("tool", OUTPUTS)
-def test_rates_are_read_however_the_lines_are_wrapped(tool, wrapping):
-    text, expected = OUTPUTS[tool]
-    wrapped = "".join(map(WRAPPINGS[wrapping].format, text.splitlines()))
-    assert rates(text=wrapped) == pytest.approx(expected)
+def test_rates_are_read_however_the_lines_are_wrapped(tmp_path, wrapping):
+    for tool, (text, _) in OUTPUTS.items():
+        (tmp_path / tool).write_text("".join(map(WRAPPINGS[wrapping].format, text.splitlines())))
+    read = defaultdict(list)
+    for m in emitted("links", tmp_path):
+        read[Path(m["origin"]["file"]).name].append(m["bytes_per_second"] / 1e9)
+    assert read == {tool: pytest.approx(expected) for tool, (_, expected) in OUTPUTS.items()}
+
+
+def interleaved(prefix, outputs):
+    """The machines' lines in turn."""
+    columns = (
+        [f"{prefix.format(name)}{line}\n" for line in text.splitlines()]
+        for name, text in outputs.items()
+    )
+    return "".join(chain.from_iterable(zip_longest(*columns, fillvalue="")))
+
+
+@pytest.mark.parametrize("prefix", ["{}: ", "Mar  3 09:15:02 {} check[7]: "])
+def test_the_lines_of_several_machines_are_read_apart(tmp_path, prefix):
+    nameless = [tool for tool, (text, _) in OUTPUTS.items() if "far" not in text]
+    machines = {f"{tool}-{n}".lower(): OUTPUTS[tool] for tool in nameless for n in range(2)}
+    log = tmp_path / "fleet.log"
+    log.write_text(interleaved(prefix, {name: text for name, (text, _) in machines.items()}))
+    read = defaultdict(list)
+    for m in emitted("links", log):
+        read[m["origin"]["node"]].append(m["bytes_per_second"] / 1e9)
+    assert read == {name: pytest.approx(expected) for name, (_, expected) in machines.items()}
+    assert_cuts_change_nothing("links", log, chunk_sizes=(300,))
+
+
+def test_a_slow_link_is_found_among_the_lines_of_many_ranks():
+    ranks = {
+        n: nvbandwidth(f"n{n}", "H100", {H2D: [[27 if n == 7 else 55, 55]]}) for n in range(100)
+    }
+    [found] = findings("-", stdin=interleaved("{:2}: ", ranks).encode())
+    assert (found["kind"], found["origin"]["node"]) == ("link.degraded", "n7")
+
+
+def test_too_many_machines_in_one_log_are_reported():
+    text = interleaved("n{}: ", dict.fromkeys(range(4097), "nvbandwidth Version: v0.8"))
+    [found] = findings("-", stdin=text.encode())
+    assert "too many machines" in found["message"]
+
+
+def test_ascend_dmi_tells_devices_pairs_and_sums_apart():
+    pair = {"source_device_id": 2, "target_device_id": 5, "type": "Bidirectional Peer to Peer Test"}
+    groups = [ASCEND_JSON["bandwidths"][0] | keys for keys in ({}, {"device_id": "4/5"}, pair)]
+    text = ASCEND.replace("Device 3", "Device 6/7") + json.dumps({"bandwidths": groups})
+    fields = itemgetter("device", "peer_gpu", "direction", "contended", "size_bytes")
+    assert sorted(map(fields, emitted("links", "-", stdin=text.encode()))) == [
+        ("npu2", 5, "p2p_bidir_sum", False, 2**25),
+        ("npu3", None, "d2h", False, 2**25),
+        ("npu4", None, "d2h", True, 2**25),
+        ("npu6", None, "d2h", True, 2**25),
+    ]
 
 
 def test_all_tools_in_one_log(tmp_path):
@@ -62,6 +117,7 @@ def test_the_node_comes_from_the_input_unless_it_is_named():
         ("rvs", "57.5", [56.5]),
         ("rocm-bandwidth-test", "27.200", [26.1]),
         ("bandwidthTest", "\t10", []),
+        ("ascend-dmi-json", '"33554432 Bytes"', []),
         ("probe", '"bytes_per_second": 55', []),
     ],
 )
@@ -86,6 +142,7 @@ def test_a_killed_rvs_keeps_its_whole_records():
 def test_talk_about_the_tools_is_no_record():
     text = (
         b'{"job": "nvbandwidth", "nvbandwidth": {"enabled": true}, "module": "pebb"}\n'
+        b'{"bandwidths": [{"type": "wifi", "results": [{"size": 1, "bandwidth": 20}]}]}\n'
         b"Running host_checks.\n0 1\n0 1.5 2.5\n"
         b"kubectl get pod pcie-bandwidth-7f bandwidthTest-2\n"
         b"Unidirectional copy peak bandwidth GB/s [Local read / Remote write]\n"

@@ -69,7 +69,7 @@ static void adopt(struct tw_link_reader *r, const struct tw_link_reading *readin
     r->compacted_bytes = fresh.held_bytes;
 }
 
-static void interrupt(struct tw_link_reader *r)
+void tw_link_reader_interrupt(struct tw_link_reader *r)
 {
     if (r->tool->interrupt)
         r->tool->interrupt(r);
@@ -78,55 +78,30 @@ static void interrupt(struct tw_link_reader *r)
     r->now.prefix_words = 0;
 }
 
-void *tw_link_reader_open(const struct tw_link_tool *tool)
+void tw_link_reader_pass_over(struct tw_link_reader *r)
 {
-    struct tw_link_reader *r = TW_NEW(struct tw_link_reader);
-    r->tool = tool;
-    return r;
-}
-
-bool tw_link_reader_line(void *state, const struct tw_line *line, struct tw_decoding *d)
-{
-    struct tw_link_reader *r = state;
-    r->d = d;
-    r->line = line;
-    if (r->arena.held_bytes > 2 * r->compacted_bytes + TW_KIB(256))
-        adopt(r, &r->now);
-    if (line->after_hole)
-        interrupt(r);
-
-    struct tw_str text = line->text;
-    for (int32_t i = 0; i < TW_MIN(r->now.prefix_words, MOST_PREFIX_WORDS); i++)
-        tw_eat_word(&text);
-    bool understood = r->tool->read(r, tw_str_trim(text));
-    if (r->now.patience > 0 && understood) {
-        tw_link_want_more(r);
-    } else if (r->now.patience > 0 && --r->now.patience == 0) {
-        interrupt(r);
+    if (r->now.patience > 0 && --r->now.patience == 0) {
+        tw_link_reader_interrupt(r);
         tw_link_send(r);
     }
-    return r->now.patience > 0;
 }
 
-void tw_link_reader_pause(void *state, struct tw_decoding *d)
+void tw_link_reader_read(struct tw_link_reader *r)
 {
-    struct tw_link_reader *r = state;
-    r->d = d;
-    tw_link_send(r);
+    if (r->arena.held_bytes > 2 * r->compacted_bytes + TW_KIB(256))
+        adopt(r, &r->now);
+    struct tw_str text = r->line->text;
+    for (int32_t i = 0; i < TW_MIN(r->now.prefix_words, MOST_PREFIX_WORDS); i++)
+        tw_eat_word(&text);
+    if (!r->tool->read(r, tw_str_trim(text)))
+        tw_link_reader_pass_over(r);
+    else if (r->now.patience > 0)
+        tw_link_want_more(r);
 }
 
-void tw_link_reader_finish(void *state, struct tw_decoding *d)
+void tw_link_reader_free(void *reader)
 {
-    struct tw_link_reader *r = state;
-    r->d = d;
-    r->line = &(struct tw_line){.number = r->now.json_line};
-    interrupt(r);
-    tw_link_send(r);
-}
-
-void tw_link_reader_close(void *state)
-{
-    struct tw_link_reader *r = state;
+    struct tw_link_reader *r = reader;
     free_lists(&r->now);
     tw_buf_free(&r->json);
     tw_intmap_free(&r->finished);
@@ -134,44 +109,30 @@ void tw_link_reader_close(void *state)
     free(r);
 }
 
-size_t tw_link_reader_held_bytes(const void *state)
+size_t tw_link_reader_held_bytes(const struct tw_link_reader *r)
 {
-    const struct tw_link_reader *r = state;
     const struct tw_link_reading *now = &r->now;
     return sizeof *r + r->arena.held_bytes + r->json.cap + tw_intmap_held_bytes(&r->finished) +
            (now->measurements.cap + now->undecided.cap) * sizeof(struct tw_link_measurement) +
            now->devices.cap * sizeof(struct tw_link_device) + now->finished.cap * sizeof(uint64_t);
 }
 
-void tw_link_reader_save(const void *state, struct tw_text_state *checkpoint,
-                         struct tw_arena *arena)
+struct tw_link_reading tw_link_reader_save(const struct tw_link_reader *r)
 {
-    const struct tw_link_reader *r = state;
-    struct tw_link_reading_map others = checkpoint->links;
-    TW_ARENA_LIST(arena, &checkpoint->links, others.len + 1);
-    struct tw_link_reading_entry *saved = checkpoint->links.items;
-    TW_VEC_EACH (other, &others)
-        *saved++ = *other;
-    *saved = (struct tw_link_reading_entry){tw_str_of(r->tool->reader), r->now};
-    saved->value.json = tw_buf_str(&r->json);
+    struct tw_link_reading saved = r->now;
+    saved.json = tw_buf_str(&r->json);
+    return saved;
 }
 
-enum tw_status tw_link_reader_load(void *state, const struct tw_text_state *checkpoint,
-                                   struct tw_error *err)
+bool tw_link_reader_load(struct tw_link_reader *r, struct tw_link_reading saved)
 {
-    struct tw_link_reader *r = state;
-    TW_VEC_EACH (saved, &checkpoint->links) {
-        if (!tw_str_is(saved->key, r->tool->reader))
-            continue;
-        struct tw_link_reading reading = saved->value;
-        if (reading.json_depth < 0 || reading.json_depth > (int64_t)reading.json.len ||
-            reading.devices.len > TW_LINK_MOST_DEVICES)
-            return tw_fail(err, TW_BAD_RECORD, "the state of %s is damaged", r->tool->reader);
-        tw_buf_set(&r->json, reading.json);
-        reading.json = TW_STR("");
-        adopt(r, &reading);
-        TW_VEC_EACH (hash, &r->now.finished)
-            tw_intmap_put(&r->finished, *hash);
-    }
-    return TW_OK;
+    if (saved.json_depth < 0 || saved.json_depth > (int64_t)saved.json.len ||
+        saved.devices.len > TW_LINK_MOST_DEVICES)
+        return false;
+    tw_buf_set(&r->json, saved.json);
+    saved.json = TW_STR("");
+    adopt(r, &saved);
+    TW_VEC_EACH (hash, &r->now.finished)
+        tw_intmap_put(&r->finished, *hash);
+    return true;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/intmap.h"
-#include "decode/text/recogniser.h"
+#include "decode/links/streams.h"
 #include "schemas/link_reading.h"
 
 #define TW_GB 1e9
@@ -14,6 +14,7 @@ struct tw_link_reader;
 struct tw_link_tool {
     const char *reader; /* its key in the checkpoint */
     const char *name;   /* as measurements give it */
+    const char *const *triggers;
     /* Returns whether the line was the tool's. `text` is trimmed, and without the prefix that
      * tw_link_heading() has learnt. */
     bool (*read)(struct tw_link_reader *r, struct tw_str text);
@@ -60,34 +61,33 @@ void tw_link_reject(struct tw_link_reader *r, const char *cause);
 /* Sends what is pending. Call it where a test ends, so that its links are judged together. */
 void tw_link_send(struct tw_link_reader *r);
 
-void *tw_link_reader_open(const struct tw_link_tool *tool);
-bool tw_link_reader_line(void *state, const struct tw_line *line, struct tw_decoding *d);
-void tw_link_reader_pause(void *state, struct tw_decoding *d);
-void tw_link_reader_finish(void *state, struct tw_decoding *d);
-void tw_link_reader_close(void *state);
-size_t tw_link_reader_held_bytes(const void *state);
-void tw_link_reader_save(const void *state, struct tw_text_state *checkpoint,
-                         struct tw_arena *arena);
-enum tw_status tw_link_reader_load(void *state, const struct tw_text_state *checkpoint,
-                                   struct tw_error *err);
+/* For streams.c, which sets `d` and `line` first. */
+void tw_link_reader_read(struct tw_link_reader *r);
+void tw_link_reader_pass_over(struct tw_link_reader *r); /* a line that is not the tool's */
+void tw_link_reader_interrupt(struct tw_link_reader *r);
+void tw_link_reader_free(void *reader);
+size_t tw_link_reader_held_bytes(const struct tw_link_reader *r);
+struct tw_link_reading tw_link_reader_save(const struct tw_link_reader *r);
+bool tw_link_reader_load(struct tw_link_reader *r, struct tw_link_reading saved);
 
 /* Defines the recogniser tw_recogniser_ID. The arguments after the tool's are its triggers. */
-#define TW_LINK_RECOGNISER(id, tool_name, read, interrupt, ...)                    \
-    static void *open_##id(const struct tw_decode_options *options)                \
-    {                                                                              \
-        static const struct tw_link_tool tool = {#id, tool_name, read, interrupt}; \
-        (void)options;                                                             \
-        return tw_link_reader_open(&tool);                                         \
-    }                                                                              \
-    const struct tw_recogniser tw_recogniser_##id = {                              \
-        .name = #id,                                                               \
-        .triggers = (const char *const[]){__VA_ARGS__, NULL},                      \
-        .open = open_##id,                                                         \
-        .line = tw_link_reader_line,                                               \
-        .pause = tw_link_reader_pause,                                             \
-        .finish = tw_link_reader_finish,                                           \
-        .close = tw_link_reader_close,                                             \
-        .held_bytes = tw_link_reader_held_bytes,                                   \
-        .save = tw_link_reader_save,                                               \
-        .load = tw_link_reader_load,                                               \
+#define TW_LINK_RECOGNISER(id, tool_name, read, interrupt, ...)                                   \
+    static const char *const triggers_##id[] = {__VA_ARGS__, NULL};                               \
+    static void *open_##id(const struct tw_decode_options *options)                               \
+    {                                                                                             \
+        static const struct tw_link_tool tool = {#id, tool_name, triggers_##id, read, interrupt}; \
+        (void)options;                                                                            \
+        return tw_link_streams_open(&tool);                                                       \
+    }                                                                                             \
+    const struct tw_recogniser tw_recogniser_##id = {                                             \
+        .name = #id,                                                                              \
+        .triggers = triggers_##id,                                                                \
+        .open = open_##id,                                                                        \
+        .line = tw_link_streams_line,                                                             \
+        .pause = tw_link_streams_pause,                                                           \
+        .finish = tw_link_streams_finish,                                                         \
+        .close = tw_link_streams_close,                                                           \
+        .held_bytes = tw_link_streams_held_bytes,                                                 \
+        .save = tw_link_streams_save,                                                             \
+        .load = tw_link_streams_load,                                                             \
     }

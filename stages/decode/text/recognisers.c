@@ -10,6 +10,7 @@
     X(rocm_bandwidth_test) \
     X(cuda_bandwidth_test) \
     X(ascend_dmi) \
+    X(ascend_dmi_json) \
     X(probe) \
     X(codes) \
     X(mssanitizer) \

@@ -1,0 +1,192 @@
+#include "decode/links/streams.h"
+
+#include <ctype.h>
+
+#include "decode/links/reader.h"
+
+#define MOST_STREAMS 4096
+#define LONGEST_RANK_DIGITS 5
+#define LONGEST_HOST_BYTES 253
+
+struct streams {
+    const struct tw_link_tool *tool;
+    struct tw_map readers; /* by "HOST/RANK", either of which may be empty; longest silent first */
+    size_t waiting;        /* the readers that want more lines */
+    struct tw_buf key;
+};
+
+/* Takes "HOST: " or "RANK: " off the line, and returns the rank. Only a digit tells a host's name
+ * from a word such as "Device: " or "INFO: ". */
+static struct tw_str strip_label(struct tw_line *line)
+{
+    struct tw_str rest = line->text;
+    struct tw_str label = tw_eat_word(&rest);
+    if (!tw_str_ends(label, ":") || --label.len > LONGEST_HOST_BYTES)
+        return TW_STR("");
+    size_t digits = 0;
+    for (size_t i = 0; i < label.len; i++) {
+        if (!isalnum((unsigned char)label.ptr[i]) && !strchr("-._", label.ptr[i]))
+            return TW_STR("");
+        digits += tw_is_digit(label.ptr[i]);
+    }
+    bool is_rank = digits == label.len && digits <= LONGEST_RANK_DIGITS;
+    bool is_host = isalpha((unsigned char)*label.ptr) || tw_str_count(label, '.') == 3;
+    if (!digits || !(is_rank || is_host))
+        return TW_STR("");
+    line->text = rest;
+    line->host = is_host ? label : line->host;
+    return is_rank ? label : TW_STR("");
+}
+
+static bool has_trigger(const struct tw_link_tool *tool, struct tw_str text)
+{
+    for (const char *const *trigger = tool->triggers; *trigger; trigger++)
+        if (tw_str_contains(text, *trigger))
+            return true;
+    return false;
+}
+
+/* Has a stream's reader take a step. Without a line, the step is about what it has already read. */
+static void drive(struct streams *s, const struct tw_map_entry *stream, const struct tw_line *line,
+                  struct tw_decoding *d, void (*step)(struct tw_link_reader *))
+{
+    struct tw_link_reader *r = stream->value;
+    struct tw_line earlier = {.number = r->now.json_line};
+    if (!line)
+        tw_str_cut(stream->key, "/", &earlier.host, NULL);
+    r->d = d;
+    r->line = line ? line : &earlier;
+    s->waiting -= r->now.patience > 0;
+    step(r);
+    s->waiting += r->now.patience > 0;
+    r->line = NULL;
+}
+
+static void drive_all(struct streams *s, struct tw_decoding *d,
+                      void (*step)(struct tw_link_reader *))
+{
+    TW_MAP_EACH (stream, &s->readers)
+        drive(s, stream, NULL, d, step);
+}
+
+static void finish(struct tw_link_reader *r)
+{
+    tw_link_reader_interrupt(r);
+    tw_link_send(r);
+}
+
+static void give_up(struct tw_link_reader *r)
+{
+    tw_link_reject(r, "one log has too many machines, so the longest silent may be cut short");
+    finish(r);
+}
+
+static struct tw_map_entry *add_stream(struct streams *s, struct tw_str key)
+{
+    struct tw_link_reader *r = TW_NEW(struct tw_link_reader);
+    r->tool = s->tool;
+    struct tw_map_entry *stream = tw_map_put(&s->readers, key);
+    stream->value = r;
+    return stream;
+}
+
+/* Strips the line's label. NULL if the tool has not been met in its stream. */
+static struct tw_map_entry *stream_of(struct streams *s, struct tw_line *line,
+                                      struct tw_decoding *d)
+{
+    struct tw_str rank = strip_label(line);
+    tw_buf_set(&s->key, line->host);
+    tw_buf_add_char(&s->key, '/');
+    tw_buf_add(&s->key, rank);
+    struct tw_map_entry *stream = tw_map_find(&s->readers, tw_buf_str(&s->key));
+    if (stream || !has_trigger(s->tool, line->text))
+        return stream;
+    if (s->readers.len >= MOST_STREAMS) {
+        drive(s, s->readers.oldest, NULL, d, give_up);
+        tw_link_reader_free(tw_map_remove(&s->readers, s->readers.oldest));
+    }
+    return add_stream(s, tw_buf_str(&s->key));
+}
+
+void *tw_link_streams_open(const struct tw_link_tool *tool)
+{
+    struct streams *s = TW_NEW(struct streams);
+    s->tool = tool;
+    return s;
+}
+
+bool tw_link_streams_line(void *state, const struct tw_line *line, struct tw_decoding *d)
+{
+    struct streams *s = state;
+    if (line->after_hole)
+        drive_all(s, d, tw_link_reader_interrupt);
+    struct tw_line own = *line;
+    struct tw_map_entry *stream = stream_of(s, &own, d);
+    if (stream) {
+        tw_map_touch(&s->readers, stream);
+        drive(s, stream, &own, d, tw_link_reader_read);
+    } else if (!own.host.len && own.text.len == line->text.len) {
+        /* What another machine or rank prints, however much, ends no table. */
+        drive_all(s, d, tw_link_reader_pass_over);
+    }
+    return s->waiting > 0;
+}
+
+void tw_link_streams_pause(void *state, struct tw_decoding *d)
+{
+    drive_all(state, d, tw_link_send);
+}
+
+void tw_link_streams_finish(void *state, struct tw_decoding *d)
+{
+    drive_all(state, d, finish);
+}
+
+void tw_link_streams_close(void *state)
+{
+    struct streams *s = state;
+    tw_map_free(&s->readers, tw_link_reader_free);
+    tw_buf_free(&s->key);
+    free(s);
+}
+
+size_t tw_link_streams_held_bytes(const void *state)
+{
+    const struct streams *s = state;
+    size_t bytes = sizeof *s + s->readers.held_bytes;
+    TW_MAP_EACH (stream, &s->readers)
+        bytes += tw_link_reader_held_bytes(stream->value);
+    return bytes;
+}
+
+/* All tools share one map in the checkpoint, where a key is "READER HOST/RANK". */
+void tw_link_streams_save(const void *state, struct tw_text_state *checkpoint,
+                          struct tw_arena *arena)
+{
+    const struct streams *s = state;
+    struct tw_link_reading_map others = checkpoint->links;
+    TW_ARENA_LIST(arena, &checkpoint->links, others.len + s->readers.len);
+    struct tw_link_reading_entry *saved = checkpoint->links.items;
+    TW_VEC_EACH (other, &others)
+        *saved++ = *other;
+    TW_MAP_EACH (stream, &s->readers)
+        *saved++ = (struct tw_link_reading_entry){
+            tw_arena_printf(arena, "%s %s", s->tool->reader, stream->key.ptr),
+            tw_link_reader_save(stream->value)};
+}
+
+enum tw_status tw_link_streams_load(void *state, const struct tw_text_state *checkpoint,
+                                    struct tw_error *err)
+{
+    struct streams *s = state;
+    TW_VEC_EACH (saved, &checkpoint->links) {
+        struct tw_str key = saved->key;
+        if (!tw_str_is(tw_eat_field(&key, ' '), s->tool->reader))
+            continue;
+        if (s->readers.len >= MOST_STREAMS || tw_map_find(&s->readers, key) ||
+            !tw_link_reader_load(add_stream(s, key)->value, saved->value))
+            return tw_fail(err, TW_BAD_RECORD, "the state of %s is damaged", s->tool->reader);
+        s->waiting += saved->value.patience > 0;
+    }
+    return TW_OK;
+}
