@@ -65,28 +65,42 @@ static void report_implausible_rates(const struct intake *in)
                               count);
 }
 
-/* A final rate without a value is a failure too, unless the tool has said why. */
+struct failed_device {
+    struct tw_link_failure worst;
+    uint64_t count;
+};
+
+static void add_failure(struct tw_map *devices, struct tw_link_failure failure)
+{
+    struct tw_map_entry *entry = tw_map_put(devices, failure.device);
+    if (!entry->value)
+        entry->value = TW_NEW(struct failed_device);
+    struct failed_device *device = entry->value;
+    if (!device->count++ || failure.wrong_data > device->worst.wrong_data)
+        device->worst = failure;
+}
+
+/* One finding for each device. A final rate without a value is a failure too, unless the tool has
+ * said why. */
 static void report_failures(const struct intake *in)
 {
-    struct tw_link_failure first = {0};
-    uint64_t count = 0;
+    struct tw_map devices = {0};
     TW_VEC_EACH (failure, &in->batch->failures)
-        if (!count++ || failure->wrong_data > first.wrong_data)
-            first = *failure;
+        add_failure(&devices, *failure);
     TW_VEC_EACH (m, &in->batch->measurements) {
         if (m->kind != TW_RATE_KIND_FINAL || m->has_bytes_per_second || in->batch->failures.len)
             continue;
-        if (!count++)
-            first = (struct tw_link_failure){
-                .tool = m->tool,
-                .device = m->device,
-                .text = tw_arena_printf(in->ctx->scratch, "%.*s ended with no rate for %.*s",
-                                        TW_STR_ARG(m->test), TW_STR_ARG(m->device)),
-                .line = m->line,
-            };
+        struct tw_str text = tw_arena_printf(in->ctx->scratch, "%.*s ended with no rate for %.*s",
+                                             TW_STR_ARG(m->test), TW_STR_ARG(m->device));
+        add_failure(&devices,
+                    (struct tw_link_failure){
+                        .tool = m->tool, .device = m->device, .text = text, .line = m->line});
     }
-    if (count)
-        tw_report_failure(in->ctx, &in->batch->header.origin, &first, count);
+    TW_MAP_EACH (entry, &devices) {
+        const struct failed_device *device = entry->value;
+        tw_report_failure(in->ctx, &in->batch->header.origin, &device->worst, device->count);
+    }
+    tw_map_free(&devices, free);
 }
 
 /* The mean of the running averages that led up to a final one. */
@@ -178,7 +192,7 @@ static bool is_within_limits(const struct tw_link_batch *batch)
     TW_VEC_EACH (m, &batch->measurements)
         if (m->tool.len + m->test.len + m->device.len + m->peer_device.len > LONGEST_NAMES_BYTES)
             return false;
-    return batch->measurements.len <= MOST_IN_A_BATCH;
+    return batch->measurements.len + batch->failures.len <= MOST_IN_A_BATCH;
 }
 
 static enum tw_status link_process(void *state, const void *message, struct tw_context *ctx)
@@ -192,7 +206,7 @@ static enum tw_status link_process(void *state, const void *message, struct tw_c
     };
     if (!is_within_limits(in.batch))
         return tw_fail(ctx->err, TW_BAD_RECORD,
-                       "a batch has more than %d measurements, or an overlong name",
+                       "a batch has more than %d measurements and failures, or an overlong name",
                        MOST_IN_A_BATCH);
     ctx->records += in.batch->measurements.len + in.batch->failures.len;
     fleet->now_us = TW_MAX(fleet->now_us, ctx->now_us);

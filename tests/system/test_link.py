@@ -123,6 +123,12 @@ def test_a_rate_above_the_ceiling_is_no_reference():
     assert found["kind"] == "link.implausible"
 
 
+def test_each_device_without_a_rate_is_named():
+    assert verdicts(judged(host("a", 55, 0, 55, 0))) == [
+        ("a", address(gpu), "link.probe_failed", "warning") for gpu in (1, 3)
+    ]
+
+
 def test_contended_and_small_copies_are_not_judged():
     assert judged(nvbandwidth("a", "H100", {"host_to_all_memcpy_ce": [[10, 55]]})) == []
     assert judged(probe("a", "H100", 0, [10, 55]), options=["--least-block", "1GiB"]) == []

@@ -58,11 +58,12 @@ def test_the_lines_of_several_machines_are_read_apart(tmp_path, prefix):
     assert_cuts_change_nothing("links", log, chunk_sizes=(300,))
 
 
-def test_a_slow_link_is_found_among_the_lines_of_many_ranks():
+@pytest.mark.parametrize("prefix", ["{:2}: ", "[1,{}]<stdout>:"])
+def test_a_slow_link_is_found_among_the_lines_of_many_ranks(prefix):
     ranks = {
         n: nvbandwidth(f"n{n}", "H100", {H2D: [[27 if n == 7 else 55, 55]]}) for n in range(100)
     }
-    [found] = findings("-", stdin=interleaved("{:2}: ", ranks).encode())
+    [found] = findings("-", stdin=interleaved(prefix, ranks).encode())
     assert (found["kind"], found["origin"]["node"]) == ("link.degraded", "n7")
 
 

@@ -56,8 +56,10 @@ void tw_nvbandwidth_take_cell(struct tw_link_reader *r, struct tw_str test, stru
         m.cpu = row;
         m.has_cpu = true;
     }
-    /* Early releases print 0.00 for what they skipped; no copy that ends is that slow. */
-    if (m.bytes_per_second != 0)
+    /* No copy that ends is as slow as 0.00. Early releases print it for devices that are no peers,
+     * but every device has a link to its host. */
+    m.has_bytes_per_second = m.bytes_per_second != 0;
+    if (m.has_bytes_per_second || m.has_cpu)
         tw_link_measure(r, m);
 }
 

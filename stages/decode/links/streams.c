@@ -15,6 +15,21 @@ struct streams {
     struct tw_buf key;
 };
 
+/* mpirun --tag-output puts "[JOB,RANK]<stdout>:" before each line. */
+static struct tw_str strip_mpi_tag(struct tw_line *line)
+{
+    struct tw_str rest = line->text;
+    uint64_t number;
+    if (!tw_eat(&rest, "[") || !tw_eat_u64(&rest, &number) || !tw_eat(&rest, ",") ||
+        !tw_eat_u64(&rest, &number))
+        return TW_STR("");
+    struct tw_str tag = tw_str_take(line->text, line->text.len - rest.len);
+    if (!tw_eat(&rest, "]<stdout>:") && !tw_eat(&rest, "]<stderr>:"))
+        return TW_STR("");
+    line->text = rest;
+    return tag;
+}
+
 /* Takes "HOST: " or "RANK: " off the line, and returns the rank. Only a digit tells a host's name
  * from a word such as "Device: " or "INFO: ". */
 static struct tw_str strip_label(struct tw_line *line)
@@ -94,7 +109,8 @@ static struct tw_map_entry *add_stream(struct streams *s, struct tw_str key)
 static struct tw_map_entry *stream_of(struct streams *s, struct tw_line *line,
                                       struct tw_decoding *d)
 {
-    struct tw_str rank = strip_label(line);
+    struct tw_str rank = strip_mpi_tag(line);
+    rank = rank.len ? rank : strip_label(line);
     tw_buf_set(&s->key, line->host);
     tw_buf_add_char(&s->key, '/');
     tw_buf_add(&s->key, rank);
