@@ -7,7 +7,7 @@
 
 #define MOST_SERIES_OF_A_NODE 16384
 /* With its three trees at their smallest. */
-#define COHORT_BYTES (sizeof(struct tw_cohort) + 24 * sizeof(struct tw_rank_node))
+#define COHORT_BYTES (sizeof(struct tw_cohort) + 3 * TW_RANKS_LEAST_BYTES)
 
 static void mark(void *owner, void *context)
 {

@@ -5,7 +5,7 @@
 #define MOST_ENDS 1024
 #define FULL_SERIES_BYTES                                                        \
     (sizeof(struct tw_series) + TW_LINK_WINDOW * sizeof(struct tw_link_sample) + \
-     TW_LINK_HISTORY * sizeof(float) + (TW_LINK_WINDOW + 2) * sizeof(struct tw_rank_node))
+     TW_LINK_HISTORY * sizeof(float) + (TW_LINK_WINDOW + 2) * TW_RANK_BYTES)
 
 struct tw_run tw_run_new(const struct tw_origin *origin, int64_t time_us, bool dated)
 {

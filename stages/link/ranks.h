@@ -2,21 +2,14 @@
  * median costs no more in a large fleet. All zeros is empty. */
 #pragma once
 
-#include <stdint.h>
+#include <stddef.h>
 
-#include "base/vec.h"
-
-/* A node of a treap. Nodes refer to each other by index, and 0 is none. */
-struct tw_rank_node {
-    void *owner;
-    float rate;
-    uint32_t size; /* of the subtree */
-    uint32_t below, above;
-};
+/* For memory budgets: a rate in blocks that are two thirds full, and the first block. */
+#define TW_RANK_BYTES ((size_t)24)
+#define TW_RANKS_LEAST_BYTES ((size_t)520)
 
 struct tw_ranks {
-    TW_VEC(struct tw_rank_node) nodes;
-    uint32_t root, unused;
+    struct tw_rank_block *root;
 };
 
 /* The same rate and owner may be added more than once. No rate is NaN. */

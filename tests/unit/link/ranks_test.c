@@ -1,4 +1,6 @@
 #include <criterion/criterion.h>
+#include <stdbool.h>
+#include <stdlib.h>
 
 #include "link/ranks.h"
 
@@ -15,10 +17,11 @@ Test(ranks, agree_with_a_table_of_counts)
     size_t held[RATES][OWNERS] = {0};
     struct tw_ranks ranks = {0};
     unsigned seed = 1;
-    for (int step = 0; step < 5000; step++) {
+    for (int step = 0; step < 20000; step++) {
         int rate = rand_r(&seed) % RATES;
         int owner = rand_r(&seed) % OWNERS;
-        bool removes = held[rate][owner] && rand_r(&seed) % 2;
+        bool grows = step < 8000;
+        bool removes = held[rate][owner] && (!grows || rand_r(&seed) % 4 == 0);
         (removes ? tw_ranks_remove : tw_ranks_add)(&ranks, (float)rate, &owners[owner]);
         held[rate][owner] = removes ? held[rate][owner] - 1 : held[rate][owner] + 1;
 
@@ -36,25 +39,20 @@ Test(ranks, agree_with_a_table_of_counts)
     tw_ranks_free(&ranks);
 }
 
-static size_t depth(const struct tw_ranks *ranks, uint32_t at)
+Test(ranks, fill_and_empty_with_rates_that_are_sorted_or_equal)
 {
-    if (!at)
-        return 0;
-    size_t below = depth(ranks, ranks->nodes.items[at].below);
-    size_t above = depth(ranks, ranks->nodes.items[at].above);
-    return 1 + (below > above ? below : above);
-}
-
-Test(ranks, stay_shallow_when_rates_come_sorted_or_equal)
-{
+    enum { COUNT = 1 << 16 };
     struct tw_ranks sorted = {0};
     struct tw_ranks equal = {0};
-    for (int i = 0; i < 1 << 16; i++) {
+    for (int i = 0; i < COUNT; i++) {
         tw_ranks_add(&sorted, (float)i, NULL);
         tw_ranks_add(&equal, 1, NULL);
     }
-    cr_assert_lt(depth(&sorted, sorted.root), 4 * 16);
-    cr_assert_lt(depth(&equal, equal.root), 4 * 16);
-    tw_ranks_free(&sorted);
-    tw_ranks_free(&equal);
+    for (int i = 0; i < COUNT; i++) {
+        cr_assert_eq(tw_ranks_at(&sorted, 0), (float)i);
+        cr_assert_eq(tw_ranks_count_below(&equal, 2), (size_t)(COUNT - i));
+        tw_ranks_remove(&sorted, (float)i, NULL);
+        tw_ranks_remove(&equal, 1, NULL);
+    }
+    cr_assert(!sorted.root && !equal.root);
 }
