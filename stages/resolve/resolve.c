@@ -79,11 +79,11 @@ static void *capture_open(void *self)
     return c;
 }
 
-static void report_incomplete(struct capture *c, const char *limit, uint64_t count,
-                              const char *message, struct tw_context *ctx)
+static void report_incomplete(struct capture *c, enum tw_severity severity, const char *limit,
+                              uint64_t count, const char *message, struct tw_context *ctx)
 {
     struct tw_finding finding =
-        tw_finding_new(ctx, c->origin, "analysis.incomplete", TW_SEVERITY_WARNING, "%s", message);
+        tw_finding_new(ctx, c->origin, "analysis.incomplete", severity, "%s", message);
     finding.count = count;
     finding.exact = false;
     tw_finding_detail(ctx, &finding, "limit", "%s", limit);
@@ -102,7 +102,7 @@ static void release(struct capture *c, bool is_final, struct tw_context *ctx)
     tw_arena_free(&arena);
 
     if (c->ledger.state.turned_away)
-        report_incomplete(c, "addresses", c->ledger.state.turned_away,
+        report_incomplete(c, TW_SEVERITY_WARNING, "addresses", c->ledger.state.turned_away,
                           "A process has more undecided addresses, mappings or frames than resolve "
                           "keeps, so some frames may lack names.",
                           ctx);
@@ -123,7 +123,7 @@ static void turn_page(struct capture *c, struct tw_context *ctx)
     tw_ledger_turn_page(&c->ledger);
     c->voting_start_us = ctx->now_us;
     if (c->ledger.state.bytes > page_limit_bytes(ctx) / 2) {
-        report_incomplete(c, "processes", c->ledger.state.processes.len,
+        report_incomplete(c, TW_SEVERITY_WARNING, "processes", c->ledger.state.processes.len,
                           "The capture has more processes than resolve can keep the maps of, so "
                           "they were forgotten.",
                           ctx);
@@ -165,11 +165,13 @@ static void take_event(struct capture *c, const struct tw_stack_event *event,
         turn_page(c, ctx);
 }
 
-static void note_loss(struct capture *c, struct tw_context *ctx)
+/* What a header tells of, decode has reported already, and a replay's cut is no fault. */
+static void note_loss(struct capture *c, const struct tw_header *header, struct tw_context *ctx)
 {
     tw_tally_doubt(&c->tally);
     tw_ledger_follow(&c->ledger, &(struct tw_stack_event){.kind = TW_STACK_KIND_LOST});
-    report_incomplete(c, "lost-input", 1,
+    report_incomplete(c, header->after_loss ? TW_SEVERITY_INFO : TW_SEVERITY_WARNING, "lost-input",
+                      1,
                       "Part of the capture did not reach resolve, so its profile and its counts of "
                       "crashes are too low.",
                       ctx);
@@ -214,7 +216,7 @@ static enum tw_status capture_process(void *state, const void *message, struct t
         c->period_start_us = c->voting_start_us = ctx->now_us;
     }
     if (ctx->after_loss)
-        note_loss(c, ctx);
+        note_loss(c, &batch->header, ctx);
     TW_VEC_EACH (event, &batch->events)
         take_event(c, event, ctx);
 
@@ -245,7 +247,7 @@ static void capture_settle(void *state, enum tw_ending why, struct tw_context *c
 {
     struct capture *c = state;
     if (why == TW_EVICTED)
-        report_incomplete(c, "memory", 1,
+        report_incomplete(c, TW_SEVERITY_WARNING, "memory", 1,
                           "resolve needs more --memory for so many open captures, so it closed "
                           "this one's votes early and forgot its maps.",
                           ctx);

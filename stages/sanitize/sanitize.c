@@ -188,11 +188,13 @@ static void take_events(struct tw_sanitizer *s, const struct tw_access_batch *ba
 }
 
 /* Any event may be among those lost: a launch, a barrier, an allocation, a free or a write. */
-static void take_loss(struct tw_sanitizer *s)
+/* What a header tells of, decode has reported already, and a replay's cut is no fault. */
+static void take_loss(struct tw_sanitizer *s, const struct tw_header *header)
 {
     s->lost = true;
     tw_tally_doubt(&s->tally);
-    tw_report_withheld(s, TW_EVERY_CHECK, TW_SEVERITY_WARNING, NULL,
+    tw_report_withheld(s, TW_EVERY_CHECK,
+                       header->after_loss ? TW_SEVERITY_INFO : TW_SEVERITY_WARNING, NULL,
                        TW_STR("events were lost, so the launch in progress was dropped, and only "
                               "allocations made since are known"));
     TW_MAP_EACH (entry, &s->contexts) {
@@ -221,7 +223,7 @@ static enum tw_status sanitizer_process(void *state, const void *message, struct
         s->origin = tw_type_clone(&tw_origin_type, &batch->header.origin, &s->origin_arena);
     }
     if (ctx->after_loss)
-        take_loss(s);
+        take_loss(s, &batch->header);
 
     if (s->contexts.len < MOST_CONTEXTS || tw_map_find(&s->contexts, TW_BYTES_OF(batch->context))) {
         take_events(s, batch);

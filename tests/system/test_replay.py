@@ -17,7 +17,7 @@ ODD_RULE = "rules:\n  - {code: '79', class: suspect}\n"
 
 @pytest.fixture(scope="module")
 def fleet(tmp_path_factory):
-    return write_demo(tmp_path_factory.mktemp("fleet"))
+    return write_demo(tmp_path_factory.mktemp("demo") / "fleet")
 
 
 @pytest.fixture(scope="module")
@@ -84,6 +84,23 @@ def test_a_changed_rule_shows_as_exactly_that(live, tmp_path):
     ]
 
 
+def test_added_symbols_show_as_exactly_that(live, fleet):
+    done = live.run("replay", "--diff", "--json", "--symbols", fleet.root.parent / "symbols")
+    changes = json_lines(done.stdout)
+    crashes = [c for c in changes if c["change"] == "changed"]
+    assert done.returncode == 1
+    assert sorted(c["live"]["origin"]["node"] for c in crashes) == fleet.nodes[10:14]
+    for crash in crashes:
+        assert crash["live"]["kind"] == "crash.fault" and "frames" in crash["fields"]
+        [before], [after] = crash["live"]["frames"], crash["replayed"]["frames"]
+        assert not before["function"]
+        assert (after["function"], after["line"]) == ("decode_column", 87)
+    others = {
+        (c["change"], (c["live"] or c["replayed"])["kind"]) for c in changes if not c["fields"]
+    }
+    assert others == {("gone", "symbols.missing")}
+
+
 def test_a_named_replay_runs_apart_and_can_be_deleted(live, hook, tmp_path):
     def topics():
         known = live.admin.list_topics(timeout=60).topics
@@ -136,8 +153,7 @@ def test_no_fault_is_invented_in_a_capture_that_is_cut(archive, tmp_path, keep):
         parts += records[0 if keep == "start" else third : None if keep == "end" else -third]
 
     def faults(path):
-        found = (f for f in alarms(findings(path)) if f["kind"] != "analysis.incomplete")
-        return {(f["kind"], f["origin"]["capture"]) for f in found}
+        return {(f["kind"], f["origin"]["capture"]) for f in alarms(findings(path))}
 
     cut = as_archive(tmp_path / "cut.avro", parts)
     assert not {fault for fault in faults(cut) - faults(archive) if "link." not in fault[0]}
