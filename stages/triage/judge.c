@@ -279,7 +279,12 @@ struct tw_str tw_subject_of(enum tw_scope scope, struct tw_str name, struct tw_a
     /* Stored in checkpoints. */
     static const char *const scope_names[] = {"hardware/", "link/",     "node/",      "job/",
                                               "fault/",    "job-data/", "node-data/", "transport/"};
-    return tw_arena_printf(arena, "%s%.*s", scope_names[scope], TW_STR_ARG(name));
+    struct tw_str prefix = tw_str_of(scope_names[scope]);
+    char *subject = tw_arena_alloc(arena, prefix.len + name.len);
+    memcpy(subject, prefix.ptr, prefix.len);
+    if (name.len)
+        memcpy(subject + prefix.len, name.ptr, name.len);
+    return (struct tw_str){subject, prefix.len + name.len};
 }
 
 static void assign(struct court *court, struct tw_fact *fact, struct tw_map *problems)

@@ -12,8 +12,11 @@
  * and longer the more facts there are. In `run`, where all input has one time, it happens once. */
 #define JUDGE_NEWS_AFTER_US TW_SECONDS(5)
 #define JUDGE_ANYWAY_AFTER_US TW_MINUTES(1)
-#define WAIT_PER_FACT_US TW_MILLIS(5)
-/* On Kafka the stream's time may stand still after the last finding, so the wall clock steps in.
+#define WAIT_PER_FACT_US TW_MILLIS(200)
+/* That wait grows more slowly once it is this part of --resolve-after, whose precision it sets. */
+#define WAITS_IN_QUIET_TIME 12
+#define LEAST_WAIT_PER_FACT_US TW_MILLIS(5)
+/* On Kafka the wall clock steps in, so that news is judged soon, also if stream time stands still.
  * That costs a checkpoint, so a large state waits longer. */
 #define REVISIT_EVERY_US TW_SECONDS(1)
 #define CHECKPOINT_BYTES_PER_US 4
@@ -219,6 +222,16 @@ static void add_placement(struct cluster *cluster, const struct tw_placement *pl
     add_fact(cluster, &fact, ctx);
 }
 
+static bool is_due(const struct cluster *cluster, int64_t now_us)
+{
+    int64_t facts = (int64_t)cluster->facts.by_id.len;
+    int64_t wait_us =
+        TW_MIN(facts * WAIT_PER_FACT_US, cluster->triage->policy.quiet_us / WAITS_IN_QUIET_TIME);
+    wait_us = TW_MAX(wait_us, facts * LEAST_WAIT_PER_FACT_US);
+    wait_us += cluster->unjudged ? JUDGE_NEWS_AFTER_US : JUDGE_ANYWAY_AFTER_US;
+    return now_us - cluster->judged_at >= wait_us;
+}
+
 static enum tw_status cluster_process(void *state, const void *message, struct tw_context *ctx)
 {
     struct cluster *cluster = state;
@@ -229,10 +242,7 @@ static enum tw_status cluster_process(void *state, const void *message, struct t
         cluster->judged_at = ctx->now_us;
 
     /* Before the message is added, so that it cannot prolong an incident that has gone quiet. */
-    int64_t waited_us =
-        ctx->now_us - cluster->judged_at - (int64_t)cluster->facts.by_id.len * WAIT_PER_FACT_US;
-    if (evidence->has_dismissal ||
-        waited_us >= (cluster->unjudged ? JUDGE_NEWS_AFTER_US : JUDGE_ANYWAY_AFTER_US))
+    if (evidence->has_dismissal || is_due(cluster, ctx->now_us))
         judge(cluster, ctx);
 
     if (evidence->has_finding)
