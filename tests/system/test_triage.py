@@ -1,9 +1,14 @@
 """From the logs of a fleet to its incidents."""
 
+import itertools
+import os
 import random
+import re
+import subprocess
+import termios
 
 import pytest
-from support.cli import emitted, findings, tracewarden
+from support.cli import TRACEWARDEN, emitted, environment, findings, tracewarden
 from support.kafka import ANALYSIS_STAGES, last_revisions
 from support.process import wait_for
 from synth import PATH_LABELS, Fleet, incidents, write_demo
@@ -37,10 +42,11 @@ def fleet(tmp_path):
 
 
 def test_run_and_kafka_name_exactly_the_demos_culprits(pipeline, tmp_path):
-    demo = write_demo(tmp_path)
-    assert verdicts(incidents_of(demo)) == DEMO_CULPRITS
+    demo = write_demo(tmp_path / "fleet")
+    symbols = ["--symbols", tmp_path / "symbols"]
+    assert verdicts(incidents_of(demo)) == verdicts(incidents_of(demo, *symbols)) == DEMO_CULPRITS
     for stage in ANALYSIS_STAGES:
-        pipeline.start(stage)
+        pipeline.start(stage, *(symbols if stage == "resolve" else []))
     pipeline.ship(*PATH_LABELS, demo.root)
     pipeline.drain()
     wait_for(
@@ -103,6 +109,30 @@ def test_the_report_starts_with_incidents_and_keeps_text_as_text(fleet):
     report = tracewarden("run", *PATH_LABELS, fleet.root).stdout
     assert report.startswith("Incidents\n") and "blame job x\\x1b[2j\\u202e" in report.lower()
     assert "\x1b" not in report and "\u202e" not in report
+
+
+def test_the_report_folds_repeats_and_ends_with_the_culprits(fleet):
+    incidents.buggy_job(fleet, "a", ["n1", "n2"])
+    incidents.dead_gpu(fleet, "n3", "b", [])
+    report = tracewarden("run", *PATH_LABELS, fleet.root).stdout
+    assert report.count(incidents.ILLEGAL_ACCESS) == 1
+    assert f"also  node n2  job a  in {fleet.path('n2', 'stderr.log', 'a')}:2\n" in report
+    recap = report.split("2 open incidents")[1]
+    assert re.findall(r"blame (\w+ \w+)", recap) == ["node n3", "job a"]
+
+
+def test_a_terminal_gets_messages_that_fit_it(fleet):
+    incidents.dead_gpu(fleet, "n1", "stalled", ["n2"])
+    [incident] = incidents_of(fleet)
+    screen, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (24, 50))
+    command = [TRACEWARDEN, "run", *PATH_LABELS, fleet.root]
+    plain = environment(NO_COLOR="1")
+    with open(screen) as shown, subprocess.Popen(command, stdout=terminal, env=plain):
+        lines = list(itertools.takewhile(lambda line: "of the kind" not in line, shown))[3:]
+    os.close(terminal)
+    assert len(lines) > 2 and max(len(line.rstrip()) for line in lines) <= 50
+    assert " ".join(line.strip() for line in lines) == incident["message"]
 
 
 @pytest.mark.parametrize(

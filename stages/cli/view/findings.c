@@ -3,8 +3,10 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "base/hash.h"
 #include "base/map.h"
 #include "base/units.h"
+#include "cli/view/paragraph.h"
 #include "cli/view/view.h"
 #include "schemas/finding.h"
 
@@ -12,7 +14,6 @@
 #define SHOWN_NOTES 10
 #define SHOWN_FRAMES 6
 #define SHOWN_EXCERPT_LINES 3
-#define INDENT "         "
 
 static void add_part(struct tw_buf *text, const char *before, struct tw_str value)
 {
@@ -36,6 +37,30 @@ static void describe_frame(struct tw_buf *text, const struct tw_frame *frame)
     tw_buf_add_text(text, frame->inlined ? " (inlined)\n" : "\n");
 }
 
+static void add_owners(struct tw_buf *text, const struct tw_origin *origin)
+{
+    add_part(text, "  node ", origin->node);
+    add_part(text, "  device ", origin->device);
+    add_part(text, "  job ", origin->job);
+}
+
+static void add_count(struct tw_buf *text, const struct tw_finding *finding)
+{
+    if (finding->count != 1)
+        tw_buf_printf(text, " x%s%s", tw_show_count(finding->count).text,
+                      finding->exact ? "" : "+");
+}
+
+static void add_place(struct tw_buf *text, const char *before, const struct tw_origin *origin)
+{
+    add_part(text, before, origin->file);
+    if (origin->has_line)
+        tw_buf_printf(text, ":%" PRId64, origin->line);
+    else if (origin->has_offset)
+        tw_buf_printf(text, ", byte %" PRId64, origin->offset);
+    tw_buf_add_char(text, '\n');
+}
+
 static void describe_headline(struct tw_buf *text, const struct tw_finding *finding,
                               const struct tw_palette *colours)
 {
@@ -43,41 +68,30 @@ static void describe_headline(struct tw_buf *text, const struct tw_finding *find
                   tw_severity_names[finding->severity], colours->plain, colours->bold);
     tw_escape_terminal(text, finding->kind);
     tw_buf_add_text(text, colours->plain);
-    if (finding->count != 1)
-        tw_buf_printf(text, " x%s%s", tw_show_count(finding->count).text,
-                      finding->exact ? "" : "+");
-    add_part(text, "  node ", finding->origin.node);
-    add_part(text, "  device ", finding->origin.device);
-    add_part(text, "  job ", finding->origin.job);
+    add_count(text, finding);
+    add_owners(text, &finding->origin);
     tw_buf_add_char(text, '\n');
 }
 
-static void describe(struct tw_buf *text, const struct tw_finding *finding,
-                     const struct tw_palette *colours)
+static void describe(struct tw_buf *text, const struct tw_finding *finding, FILE *out)
 {
+    const struct tw_palette *colours = tw_palette_for(out);
     describe_headline(text, finding, colours);
-    add_part(text, INDENT, finding->message);
-    tw_buf_printf(text, "\n%s", colours->dim);
+    tw_add_paragraph(text, finding->message, out);
+    tw_buf_add_text(text, colours->dim);
 
     for (size_t i = 0; i < TW_MIN(finding->frames.len, SHOWN_FRAMES); i++) {
-        tw_buf_printf(text, INDENT "#%zu", i);
+        tw_buf_printf(text, TW_INDENT "#%zu", i);
         describe_frame(text, &finding->frames.items[i]);
     }
     struct tw_str excerpt = finding->excerpt;
     for (int i = 0; i < SHOWN_EXCERPT_LINES && excerpt.len; i++) {
-        tw_buf_add_text(text, INDENT "| ");
+        tw_buf_add_text(text, TW_INDENT "| ");
         tw_escape_terminal(text, tw_eat_field(&excerpt, '\n'));
         tw_buf_add_char(text, '\n');
     }
-    const struct tw_origin *origin = &finding->origin;
-    if (origin->file.len && !tw_str_is(finding->kind, "input.rejected")) {
-        add_part(text, INDENT "in ", origin->file);
-        if (origin->has_line)
-            tw_buf_printf(text, ":%" PRId64, origin->line);
-        else if (origin->has_offset)
-            tw_buf_printf(text, ", byte %" PRId64, origin->offset);
-        tw_buf_add_char(text, '\n');
-    }
+    if (finding->origin.file.len && !tw_str_is(finding->kind, "input.rejected"))
+        add_place(text, TW_INDENT "in ", &finding->origin);
     tw_buf_add_text(text, colours->plain);
 }
 
@@ -86,7 +100,7 @@ static void print_one(void *state, enum tw_topic topic, const void *record, FILE
     (void)state;
     (void)topic;
     struct tw_buf text = {0};
-    describe(&text, record, tw_palette_for(out));
+    describe(&text, record, out);
     tw_view_write(&text, out);
     tw_buf_free(&text);
 }
@@ -99,6 +113,7 @@ const struct tw_view tw_view_findings_text = {
 struct group {
     struct tw_buf text; /* the first few */
     uint64_t count;
+    uint64_t message_hash; /* of the last that was described */
 };
 
 struct section {
@@ -108,6 +123,15 @@ struct section {
 static void *section_open(void)
 {
     return TW_NEW(struct section);
+}
+
+/* One line is enough for a finding that says what the one above it did. */
+static void describe_repeat(struct tw_buf *text, const struct tw_finding *finding)
+{
+    tw_buf_add_text(text, TW_INDENT "also");
+    add_count(text, finding);
+    add_owners(text, &finding->origin);
+    add_place(text, "  in ", &finding->origin);
 }
 
 static void section_add(void *state, enum tw_topic topic, const void *record, FILE *out)
@@ -120,8 +144,14 @@ static void section_add(void *state, enum tw_topic topic, const void *record, FI
     if (!entry->value)
         entry->value = TW_NEW(struct group);
     struct group *group = entry->value;
-    if (group->count++ < SHOWN_OF_A_FINGERPRINT)
-        describe(&group->text, finding, tw_palette_for(out));
+    if (group->count++ >= SHOWN_OF_A_FINGERPRINT)
+        return;
+    uint64_t message_hash = tw_hash(finding->message);
+    if (message_hash == group->message_hash && finding->origin.file.len)
+        describe_repeat(&group->text, finding);
+    else
+        describe(&group->text, finding, out);
+    group->message_hash = message_hash;
 }
 
 static void print_groups(const struct tw_map *groups, size_t most, FILE *out)
@@ -136,7 +166,7 @@ static void print_groups(const struct tw_map *groups, size_t most, FILE *out)
         }
         tw_view_write(&group->text, out);
         if (group->count > SHOWN_OF_A_FINGERPRINT)
-            fprintf(out, INDENT "... and %s more like these; --json lists all\n",
+            fprintf(out, TW_INDENT "... and %s more like these; --json lists all\n",
                     tw_show_count(group->count - SHOWN_OF_A_FINGERPRINT).text);
         fputc('\n', out);
     }

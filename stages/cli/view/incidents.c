@@ -1,18 +1,19 @@
-/* Incidents for people: one by one as they come, or as the report's first section. */
+/* Incidents for people: one by one as they come, or as the report's first and last sections. */
 #include "base/escape.h"
 #include "base/units.h"
+#include "cli/view/paragraph.h"
 #include "cli/view/view.h"
 #include "schemas/incident.h"
 
 #define SHOWN_NAMES 8
 #define SHOWN_INCIDENTS 50
-#define INDENT "         "
+#define RECAPPED_INCIDENTS 10
 
 static void add_names(struct tw_buf *text, const char *noun, const struct tw_str_list *names)
 {
     if (names->len == 0)
         return;
-    tw_buf_printf(text, INDENT "%s%s", noun, tw_plural(names->len));
+    tw_buf_printf(text, TW_INDENT "%s%s", noun, tw_plural(names->len));
     for (size_t i = 0; i < TW_MIN(names->len, SHOWN_NAMES); i++) {
         tw_buf_add_text(text, i ? ", " : " ");
         tw_escape_terminal(text, names->items[i]);
@@ -38,13 +39,12 @@ static void describe_headline(struct tw_buf *text, const struct tw_incident *inc
     tw_buf_add_char(text, '\n');
 }
 
-static void describe(struct tw_buf *text, const struct tw_incident *incident,
-                     const struct tw_palette *colours)
+static void describe(struct tw_buf *text, const struct tw_incident *incident, FILE *out)
 {
+    const struct tw_palette *colours = tw_palette_for(out);
     describe_headline(text, incident, colours);
-    tw_buf_add_text(text, INDENT);
-    tw_escape_terminal(text, incident->message);
-    tw_buf_printf(text, "\n%s", colours->dim);
+    tw_add_paragraph(text, incident->message, out);
+    tw_buf_add_text(text, colours->dim);
     if (incident->nodes.len > 1)
         add_names(text, "node", &incident->nodes);
     if (incident->jobs.len > 1)
@@ -61,7 +61,7 @@ static void print_one(void *state, enum tw_topic topic, const void *record, FILE
     (void)state;
     (void)topic;
     struct tw_buf text = {0};
-    describe(&text, record, tw_palette_for(out));
+    describe(&text, record, out);
     tw_view_write(&text, out);
     tw_buf_free(&text);
 }
@@ -84,16 +84,21 @@ static void *section_open(void)
     return TW_NEW(struct section);
 }
 
+static size_t shelf_of(const struct tw_incident *incident)
+{
+    return incident->state == TW_INCIDENT_STATE_OPEN
+               ? (size_t)(TW_SEVERITY_CRITICAL - incident->severity)
+               : SHELVES - 1;
+}
+
 static void section_add(void *state, enum tw_topic topic, const void *record, FILE *out)
 {
     (void)topic;
     struct section *section = state;
     const struct tw_incident *incident = record;
-    size_t shelf = incident->state == TW_INCIDENT_STATE_OPEN
-                       ? (size_t)(TW_SEVERITY_CRITICAL - incident->severity)
-                       : SHELVES - 1;
+    size_t shelf = shelf_of(incident);
     if (section->counts[shelf]++ < SHOWN_INCIDENTS) {
-        describe(&section->texts[shelf], incident, tw_palette_for(out));
+        describe(&section->texts[shelf], incident, out);
         tw_buf_add_char(&section->texts[shelf], '\n');
     }
 }
@@ -127,5 +132,44 @@ const struct tw_view tw_view_incidents_report = {
     .open = section_open,
     .add = section_add,
     .finish = section_finish,
+    .close = section_close,
+};
+
+static void recap_add(void *state, enum tw_topic topic, const void *record, FILE *out)
+{
+    (void)topic;
+    struct section *section = state;
+    const struct tw_incident *incident = record;
+    size_t shelf = shelf_of(incident);
+    if (incident->state == TW_INCIDENT_STATE_OPEN && section->counts[shelf]++ < RECAPPED_INCIDENTS)
+        describe_headline(&section->texts[shelf], incident, tw_palette_for(out));
+}
+
+static void recap_finish(void *state, FILE *out)
+{
+    struct section *section = state;
+    uint64_t open = 0;
+    for (size_t shelf = 0; shelf < SHELVES; shelf++)
+        open += section->counts[shelf];
+    if (open < 2)
+        return;
+    const struct tw_palette *colours = tw_palette_for(out);
+    fprintf(out, "%s%s open incidents%s, described at the top\n\n", colours->bold,
+            tw_show_count(open).text, colours->plain);
+    for (size_t shelf = 0; shelf < SHELVES; shelf++) {
+        tw_view_write(&section->texts[shelf], out);
+        if (section->counts[shelf] > RECAPPED_INCIDENTS)
+            fprintf(out, TW_INDENT "... and %s more\n",
+                    tw_show_count(section->counts[shelf] - RECAPPED_INCIDENTS).text);
+    }
+    fputc('\n', out);
+}
+
+/* With several incidents the top of the report has left the screen, so its end names them again. */
+const struct tw_view tw_view_incidents_recap = {
+    .topics = TW_TOPIC_BIT(TW_TOPIC_INCIDENTS),
+    .open = section_open,
+    .add = recap_add,
+    .finish = recap_finish,
     .close = section_close,
 };

@@ -9,6 +9,7 @@ extern const struct tw_view tw_view_findings_text;
 extern const struct tw_view tw_view_links_report;
 extern const struct tw_view tw_view_profiles_folded;
 extern const struct tw_view tw_view_profiles_report;
+extern const struct tw_view tw_view_incidents_recap;
 extern const struct tw_view tw_view_incidents_report;
 extern const struct tw_view tw_view_incidents_text;
 extern const struct tw_view tw_view_tasks_csv;
@@ -16,23 +17,18 @@ extern const struct tw_view tw_view_tasks_json;
 extern const struct tw_view tw_view_tasks_report;
 
 const struct tw_view *const tw_report_sections[] = {
-    &tw_view_incidents_report,
-    &tw_view_findings_report,
-    &tw_view_tasks_report,
-    &tw_view_links_report,
-    &tw_view_profiles_report,
-    &tw_view_codes_report,
-    NULL,
+    &tw_view_incidents_report, &tw_view_findings_report,
+    &tw_view_tasks_report,     &tw_view_links_report,
+    &tw_view_profiles_report,  &tw_view_codes_report,
+    &tw_view_incidents_recap,  NULL,
 };
 
 static const struct {
     enum tw_layout layout;
     const struct tw_view *view;
 } layouts[] = {
-    {TW_LAYOUT_CSV, &tw_view_tasks_csv},
-    {TW_LAYOUT_JSON, &tw_view_tasks_json},
-    {TW_LAYOUT_FOLDED, &tw_view_profiles_folded},
-    {TW_LAYOUT_TEXT, &tw_view_findings_text},
+    {TW_LAYOUT_CSV, &tw_view_tasks_csv},          {TW_LAYOUT_JSON, &tw_view_tasks_json},
+    {TW_LAYOUT_FOLDED, &tw_view_profiles_folded}, {TW_LAYOUT_TEXT, &tw_view_findings_text},
     {TW_LAYOUT_TEXT, &tw_view_incidents_text},
 };
 
