@@ -139,6 +139,27 @@ def test_no_incident_is_lost_while_the_stages_are_killed_and_the_webhook_refuses
     assert "s3cret" not in stages[1].log and "/hook" not in stages[1].log
 
 
+def test_each_kind_of_receiver_gets_its_own_token_read_anew(pipeline, receiver, tmp_path):
+    (tmp_path / "manager").write_text("first-s3cret\n")
+    (tmp_path / "hook").write_text("\ufeffother-s3cret\r\n")
+    with Receiver() as manager:
+        pipeline.start("triage")
+        alert = pipeline.start(
+            "alert",
+            *BRISK,
+            *["--alertmanager", manager.url, "--alertmanager-token-file", tmp_path / "manager"],
+            *["--webhook", receiver.url, "--webhook-token-file", tmp_path / "hook"],
+        )
+        pipeline.produce("findings", [finding("device.hardware", "n1")])
+        wait_for(lambda: manager.authorizations and receiver.authorizations, "both posts")
+        (tmp_path / "next").write_text("second-s3cret")
+        (tmp_path / "next").replace(tmp_path / "manager")
+        wait_for(lambda: len(manager.authorizations) > 1, "the new token")
+    assert manager.authorizations == {"Bearer first-s3cret", "Bearer second-s3cret"}
+    assert receiver.authorizations == {"Bearer other-s3cret"}
+    assert "s3cret" not in alert.log
+
+
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
