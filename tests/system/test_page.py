@@ -26,7 +26,9 @@ const type = (text) => {
 def browse(fleet, steps, fragment=""):
     """Writes the fleet's page, runs `steps` in it as an async function, and gives their result."""
     page = fleet.root.parent / "report.html"
-    tracewarden("run", *PATH_LABELS, "--html", page, fleet.root)
+    symbols = fleet.root.parent / "symbols"
+    symbols.mkdir(exist_ok=True)
+    tracewarden("run", *PATH_LABELS, "--symbols", symbols, "--html", page, fleet.root)
     probe = (
         f"<script>(async () => {{ {HELPERS} {steps} }})().catch(String).then((result) =>"
         "document.body.replaceChildren(JSON.stringify(result)))</script></body>"
@@ -70,7 +72,8 @@ def test_the_demo_has_every_section_and_can_be_filtered(tmp_path):
     assert re.search(r"#0 \S+ +\S+:\d+", seen["frames"])
     assert seen["lost"] == 1 and seen["marks"] > 0
     assert [slow.split()[0] for slow in seen["slow"]] == ["node-15"]
-    assert "cube mac" in seen["ratios"] and len(seen["flames"]) > 3
+    assert "cube mac" in seen["ratios"]
+    assert {"all", "feature-etl", "read_shard", "decode_column"} <= set(seen["flames"])
     assert seen["victim"] == [["Node node-05"], "#node=node-07"]
     assert seen["none"] == [] and seen["loaded"] == 0
 
