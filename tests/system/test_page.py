@@ -58,6 +58,8 @@ def test_the_demo_has_every_section_and_can_be_filtered(tmp_path):
           frames: shown("#findings pre").join(), lost: shown("#timelines .bad").length,
           marks: all("#timelines rect.lost").length, slow: shown("#links circle"),
           ratios: shown("#operators th"), flames: shown(".flame button"),
+          overhang: Math.max(...all(".flame button").map((flame) =>
+            flame.offsetLeft + flame.offsetWidth - flame.parentNode.offsetWidth)),
           loaded: performance.getEntriesByType("resource").length,
         };
         all(".cell").find((cell) => cell.textContent === "node-07").click();
@@ -73,7 +75,8 @@ def test_the_demo_has_every_section_and_can_be_filtered(tmp_path):
     assert seen["lost"] == 1 and seen["marks"] > 0
     assert [slow.split()[0] for slow in seen["slow"]] == ["node-15"]
     assert "cube mac" in seen["ratios"]
-    assert {"all", "feature-etl", "read_shard", "decode_column"} <= set(seen["flames"])
+    assert seen["flames"][:3] == ["all", "feature-etl", "main"] and seen["overhang"] <= 1
+    assert {"read_shard", "decode_column"} <= set(seen["flames"])
     assert seen["victim"] == [["Node node-05"], "#node=node-07"]
     assert seen["none"] == [] and seen["loaded"] == 0
 

@@ -231,7 +231,8 @@ function drawStacks(stacks) {
   return shown.length ? [...groupBy(shown, (stack) => stack.key[0])].map(([counter, group]) =>
     html("div", { class: "chart" },
          span("faint", `${counter || "samples"}; click a frame to zoom in, and the top one to zoom out`),
-         flameGraph(group.map(({ key, weight }) => ({ frames: key.slice(1).filter(Boolean), weight }))))) : null;
+         flameGraph(group.map(({ key: [, job, command, ...frames], weight }) =>
+           ({ frames: [...new Set([job, command]), ...frames].filter(Boolean), weight }))))) : null;
 }
 
 const sections = {
