@@ -208,6 +208,7 @@ static void check_races(struct tw_sanitizer *s, struct tw_memory *memory,
         block->global_phase = tw_sanitizer_add_phase(s, block->id);
 
     query->access = access;
+    query->by_site = launch->is_small && s->held_bytes < s->ctx->state_limit_bytes / 8;
     query->phase = global ? block->global_phase : block->shared_phase;
     query->phases = global ? &launch->phases : NULL;
     tw_shadow_check(&memory->shadow, query);

@@ -3,7 +3,8 @@
 #define PAGE_CELLS 256U
 #define OWN_WITNESSES 2U
 #define MOST_WITNESSES 255U /* far more than the rules below ever keep */
-#define MOST_RACES 64U      /* named for one access */
+#define MOST_WITNESSES_BY_SITE 32U
+#define MOST_RACES 64U /* named for one access */
 #define SAVED_WITNESS_BYTES 13U
 
 /* An access, as it touched one word. A set of the word's bytes is a mask of 4 bits. */
@@ -152,8 +153,13 @@ static bool is_unordered(const struct tw_race_query *query, const struct witness
     return block_of(query, earlier) != query->access->block;
 }
 
+static bool may_stand_in(const struct witness *other, const struct witness *w, bool by_site)
+{
+    return other != w && other->class == w->class && (!by_site || other->site == w->site);
+}
+
 /* The bytes of `w`, an access of the current block, in which every later access that is unordered
- * with it is also unordered with another witness of its class. That holds given
+ * with it is also unordered with a witness that may stand in for it. That holds given
  *   - two of different blocks, since nothing is ordered with both;
  *   - if w's phase is over, one of its block, since only other blocks can still race with w;
  *   - else one of its phase and thread, or two of its phase and different threads.
@@ -161,9 +167,10 @@ static bool is_unordered(const struct tw_race_query *query, const struct witness
 static unsigned matched_bytes(const struct tw_race_query *query, struct tw_witness_list list,
                               const struct witness *w, const struct witness *ignored)
 {
+    bool by_site = query->by_site && list.len < MOST_WITNESSES_BY_SITE;
     unsigned matched = 0;
     for (const struct witness *a = list.items; a < list.items + list.len; a++) {
-        if (a == w || a->class != w->class)
+        if (!may_stand_in(a, w, by_site))
             continue;
         unsigned a_bytes = a->bytes & ~(ignored ? equal_bytes(a, ignored) : 0);
         uint64_t a_block = block_of(query, a);
@@ -172,7 +179,7 @@ static unsigned matched_bytes(const struct tw_race_query *query, struct tw_witne
             matched |= a_bytes;
         for (const struct witness *b = list.items; b < a; b++) {
             bool both_in_phase = a->phase == w->phase && b->phase == w->phase;
-            if (b != w && b->class == w->class &&
+            if (may_stand_in(b, w, by_site) &&
                 (both_in_phase ? a->thread != b->thread : a_block != block_of(query, b)))
                 matched |= a_bytes & b->bytes & ~(ignored ? equal_bytes(b, ignored) : 0);
         }
@@ -253,13 +260,17 @@ static bool check_usual_cell(const struct tw_race_query *query, struct cell *cel
     if (first->bytes != now.bytes)
         return false;
     bool both_read = now.class == TW_PLAIN_READ && first->class == TW_PLAIN_READ;
-    if (second->bytes)
-        return both_read && second->class == TW_PLAIN_READ && second->bytes == now.bytes &&
-               ((first->phase == query->phase && second->phase == query->phase) ||
-                block_of(query, first) != block_of(query, second));
+    if (second->bytes) {
+        bool both_in_phase = first->phase == query->phase && second->phase == query->phase;
+        return both_read && second->bytes == now.bytes &&
+               may_stand_in(first, &now, query->by_site) &&
+               may_stand_in(second, &now, query->by_site) &&
+               (both_in_phase ? first->thread != second->thread
+                              : block_of(query, first) != block_of(query, second));
+    }
     bool same_thread = first->phase == query->phase && first->thread == query->access->thread;
     if (same_thread ? first->class == now.class : !both_read)
-        return both_read;
+        return both_read && may_stand_in(first, &now, query->by_site);
     cell->own[1] = now;
     return true;
 }

@@ -7,7 +7,8 @@
  *
  * Each word of memory keeps a few earlier accesses as witnesses: enough that whatever races with an
  * access that was let go also races with one that was kept. So every byte that races is found, and
- * every pair that is named is real. */
+ * every pair that is named is real. If witnesses stand in only for accesses of their own site,
+ * every pair of sites that races is found as well, at the cost of more witnesses. */
 #pragma once
 
 #include "sanitize/pages.h"
@@ -45,6 +46,7 @@ struct tw_race_query {
     uint32_t phase;                 /* from 1 */
     const struct tw_phases *phases; /* NULL for the memory of one block */
     bool between_blocks_only;       /* barriers are not known, so a block is taken as ordered */
+    bool by_site;                   /* keep witnesses for each site; it may change at any time */
 
     TW_VEC(struct tw_race) found; /* replaced by each check */
 };

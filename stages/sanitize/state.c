@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 
+#define SMALL_LAUNCH_THREADS 4096
 #define BLOCK_CHARGE (sizeof(struct tw_running_block) + 2 * sizeof(struct tw_map_entry))
 
 unsigned tw_checks_of(const struct tw_access_check_list *list)
@@ -39,11 +40,18 @@ static void *keep(struct tw_sanitizer *s, const struct tw_type *type, const void
     return tw_type_clone(type, record, &s->context->launch->arena);
 }
 
+static double members_of(struct tw_extent extent)
+{
+    return (double)extent.x * extent.y * extent.z;
+}
+
 void tw_sanitizer_begin_launch(struct tw_sanitizer *s, const struct tw_kernel_launch *announced)
 {
     tw_sanitizer_end_launch(s);
     s->context->launch = TW_NEW(struct tw_running_launch);
     s->context->launch->announced = keep(s, &tw_kernel_launch_type, announced);
+    double threads = members_of(announced->grid) * members_of(announced->block);
+    s->context->launch->is_small = threads > 0 && threads <= SMALL_LAUNCH_THREADS;
 }
 
 static void free_block(struct tw_sanitizer *s, struct tw_map_entry *entry)

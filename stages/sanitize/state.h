@@ -29,6 +29,7 @@ struct tw_running_launch {
     const struct tw_kernel_launch *announced;
     struct tw_arena arena;              /* holds that, and the sites' code */
     TW_VEC(struct tw_known_site) sites; /* by id */
+    bool is_small;                      /* it can afford to name every pair of sites that races */
     bool races_stopped;
     uint32_t unbounded_spaces;
     struct tw_intmap judged; /* the faults that the producer has reported itself */

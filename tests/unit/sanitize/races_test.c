@@ -156,6 +156,7 @@ Test(races, the_same_bytes_race_as_among_all_pairs_and_every_pair_is_real)
             query.phase = w.phase_of[query.access->block];
             query.phases = w.one_block ? NULL : &w.phases;
             query.between_blocks_only = w.between_blocks_only;
+            query.by_site = stream % 5 == 0 && below(4);
             tw_shadow_check(&w.shadow, &query);
             ++*(compare_with_model(&w, &query, i, stream) ? &racing_steps : &clean_steps);
             if (below(32) == 0)
@@ -171,12 +172,13 @@ Test(races, the_same_bytes_race_as_among_all_pairs_and_every_pair_is_real)
 Test(races, a_word_that_is_used_for_ever_keeps_few_witnesses)
 {
     struct world w = {0};
-    struct tw_race_query query = {.phases = &w.phases};
+    struct tw_race_query query = {.phases = &w.phases, .by_site = true};
     w.shadow = tw_shadow_new(&w.held_bytes);
     for (uint32_t i = 0; i < 100000; i++) {
         if (i % 7 == 0)
             TW_VEC_PUSH(&w.phases, i / 50000);
-        query.access = &(struct tw_access){.block = w.phases.items[w.phases.len - 1],
+        query.access = &(struct tw_access){.site = i % 1000,
+                                           .block = w.phases.items[w.phases.len - 1],
                                            .thread = i % 1024,
                                            .operation = i % TW_ACCESS_OPERATION_SYMBOL_COUNT,
                                            .size = 4,
