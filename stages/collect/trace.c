@@ -13,19 +13,12 @@
 #define PLUGIN_PATH "../lib/tracewarden/tracewarden-oclgrind.so"
 #define LARGEST_SIM_BYTES TW_MIB(256)
 
-struct recorder {
-    struct tw_container_writer writer;
-    char *source;
-    uint64_t contexts;
-};
-
 static void *accept_context(void *self, int socket, int *partner, struct tw_error *err)
 {
     (void)socket;
     (void)partner;
     (void)err;
-    struct recorder *recorder = self;
-    return tw_trace_events_open(&recorder->writer, recorder->contexts++, recorder->source);
+    return tw_trace_events_open(self);
 }
 
 static enum tw_status receive(void *events, struct tw_str bytes, bool from_partner,
@@ -78,7 +71,7 @@ static char *source_of(const char *sim_path)
 }
 
 static enum tw_status run_oclgrind(const struct tw_trace_options *options, const char *plugin,
-                                   const struct tw_texts *program, struct recorder *recorder,
+                                   const struct tw_texts *program, struct tw_trace_file *trace,
                                    int *exit_status, struct tw_error *err)
 {
     bool is_sim = tw_str_ends(tw_str_of(program->items[0]), ".sim");
@@ -96,19 +89,22 @@ static enum tw_status run_oclgrind(const struct tw_trace_options *options, const
         TW_VEC_PUSH(&argv, *argument);
     TW_VEC_PUSH(&argv, NULL);
 
-    recorder->source = is_sim ? source_of(program->items[0]) : NULL;
-    struct tw_listener listener = {TW_TRACE_SOCKET_VARIABLE, recorder, accept_context, receive,
+    trace->source = is_sim ? source_of(program->items[0]) : NULL;
+    struct tw_listener listener = {TW_TRACE_SOCKET_VARIABLE, trace, accept_context, receive,
                                    close_context};
     enum tw_status status = tw_listener_run(&listener, (char *const *)argv.items, exit_status, err);
-    free(recorder->source);
+    free(trace->source);
     TW_VEC_FREE(&argv);
 
     /* Oclgrind goes on without a plugin that it cannot load, and exits with 0. */
-    if (status == TW_OK && recorder->contexts == 0)
+    if (status == TW_OK && trace->contexts == 0)
         return tw_fail(err, TW_FATAL,
                        "nothing was recorded: the plugin %s did not load, or %s made no OpenCL "
                        "context",
                        plugin, program->items[0]);
+    if (status == TW_OK && is_sim && trace->launches == 0)
+        return tw_fail(err, TW_FATAL, "nothing was recorded: Oclgrind could not run %s",
+                       program->items[0]);
     return status;
 }
 
@@ -124,17 +120,18 @@ enum tw_status tw_trace(const struct tw_trace_options *options, const struct tw_
         return tw_fail(err, TW_FATAL, "%s cannot be written: %s", options->output, strerror(errno));
     }
 
-    struct recorder recorder = {0};
+    struct tw_trace_file trace = {0};
     struct tw_error why;
-    tw_container_begin(&recorder.writer, file, &tw_access_batch_type, TW_CONTAINER_ZSTD);
-    enum tw_status status = run_oclgrind(options, plugin, program, &recorder, exit_status, err);
-    if (tw_container_end(&recorder.writer, &why) != TW_OK && status == TW_OK)
+    tw_container_begin(&trace.writer, file, &tw_access_batch_type, TW_CONTAINER_ZSTD);
+    enum tw_status status = run_oclgrind(options, plugin, program, &trace, exit_status, err);
+    if (tw_container_end(&trace.writer, &why) != TW_OK && status == TW_OK)
         status = tw_fail(err, TW_FATAL, "%s %s", options->output, why.text);
     fclose(file);
     free(plugin);
 
     struct stat made;
-    if (recorder.contexts == 0 && lstat(options->output, &made) == 0 && S_ISREG(made.st_mode))
+    if (status != TW_OK && trace.launches == 0 && lstat(options->output, &made) == 0 &&
+        S_ISREG(made.st_mode))
         unlink(options->output);
     return status;
 }

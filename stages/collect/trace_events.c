@@ -11,8 +11,7 @@
 enum { MEM_WRITE_ONLY = 2, MEM_READ_ONLY = 4, MAP_READ = 1 };
 
 struct tw_trace_events {
-    struct tw_container_writer *writer;
-    const char *source;
+    struct tw_trace_file *file;
     struct tw_buf unread;
     struct tw_access_batch batch;
     struct tw_arena arena; /* what the batch points to */
@@ -35,17 +34,15 @@ static struct tw_access_batch_events *add_event(struct tw_trace_events *events,
 static void write_batch(struct tw_trace_events *events)
 {
     if (events->batch.events.len)
-        tw_container_append(events->writer, &events->batch);
+        tw_container_append(&events->file->writer, &events->batch);
     events->batch.events.len = 0;
     tw_arena_free(&events->arena);
 }
 
-struct tw_trace_events *tw_trace_events_open(struct tw_container_writer *writer, uint64_t context,
-                                             const char *source)
+struct tw_trace_events *tw_trace_events_open(struct tw_trace_file *file)
 {
     struct tw_trace_events *events = TW_NEW(struct tw_trace_events);
-    *events =
-        (struct tw_trace_events){.writer = writer, .source = source, .batch.context = context};
+    *events = (struct tw_trace_events){.file = file, .batch.context = file->contexts++};
     return events;
 }
 
@@ -129,14 +126,15 @@ static void take_kernel(struct tw_trace_events *events, struct tw_str text)
         .sees_barriers = true,
     };
     events->arrivals.len = 0;
+    events->file->launches++;
     events->gave_up = false;
 }
 
 static struct tw_frame frame_at(struct tw_trace_events *events, struct tw_str function,
                                 struct tw_str file, uint64_t line)
 {
-    if (events->source && tw_str_is(file, "input.cl"))
-        file = tw_str_of(events->source);
+    if (events->file->source && tw_str_is(file, "input.cl"))
+        file = tw_str_of(events->file->source);
     return (struct tw_frame){.function = tw_arena_copy(&events->arena, function),
                              .file = tw_arena_copy(&events->arena, file),
                              .has_line = line > 0,
@@ -192,13 +190,33 @@ static void take_host_store(struct tw_trace_events *events, const struct tw_note
         *ADD(events, HOST_WRITE, host_write) = (struct tw_host_write){note->address, note->size};
 }
 
+/* Takes the next "At line 3 (column 5) of FILE:", and gives what follows "At line ". */
+static struct tw_str eat_position(struct tw_str *message)
+{
+    return tw_eat_past(message, "At line ") ? tw_eat_field(message, '\n') : TW_STR("");
+}
+
+/* Whether two items wait for copies at one place. Arrivals at different places are in the trace. */
+static bool differ_only_in_events(struct tw_str message)
+{
+    if (!tw_str_contains(message, "num_events=") || !tw_str_contains(message, "wait_group_events"))
+        return false;
+    struct tw_str first = eat_position(&message);
+    return tw_str_eq(first, eat_position(&message));
+}
+
+/* The "(x,y,z)" after the first such label of a message, or nothing. */
+static struct tw_str id_after(struct tw_str message, const char *label)
+{
+    return tw_eat_past(&message, label) ? tw_eat_word(&message) : TW_STR("");
+}
+
 /* The kind of a fault that Oclgrind has logged and that accesses do not show; else NULL. */
 static const char *kind_of_message(const struct tw_note *note, struct tw_str text)
 {
     if (tw_str_contains(text, "static array size"))
         return note->detail ? "memory.illegal_write" : "memory.illegal_read";
-    if (tw_str_contains(text, "divergence detected (async copy)") ||
-        (tw_str_contains(text, "num_events=") && !tw_str_contains(text, "num_events=0")))
+    if (tw_str_contains(text, "divergence detected (async copy)") || differ_only_in_events(text))
         return "sync.divergence";
     if (tw_str_contains(text, "Invalid wait event") || tw_str_contains(text, "without waiting"))
         return "sanitizer.other";
@@ -212,14 +230,17 @@ static void take_message(struct tw_trace_events *events, const struct tw_note *n
     events->gave_up |= tw_str_contains(text, "OCLGRIND FATAL ERROR");
     if (!kind)
         return;
+    bool of_access = tw_str_starts(tw_str_of(kind), "memory.");
     struct tw_str rest = text;
     struct tw_verdict_party parties[2] = {0};
     struct tw_frame frames[TW_LEN(parties)];
     struct tw_verdict verdict = {
         .kind = tw_str_of(kind),
         .producer = TW_STR("oclgrind"),
-        .space =
-            tw_str_starts(tw_str_of(kind), "memory.") ? space_of(note) : TW_MEMORY_SPACE_UNKNOWN,
+        .space = of_access ? space_of(note) : TW_MEMORY_SPACE_UNKNOWN,
+        .has_address = of_access,
+        .address = note->address,
+        .bytes = of_access ? note->size : 0,
         .count = 1,
         .parties.items = parties,
         .note = tw_str_trim(tw_eat_field(&rest, '\n')),
@@ -235,6 +256,8 @@ static void take_message(struct tw_trace_events *events, const struct tw_note *n
         parties[i] =
             (struct tw_verdict_party){.frames = {&frames[i], 1}, .column = (uint32_t)column};
     }
+    parties[0].thread = id_after(text, " Local");
+    parties[0].block = id_after(text, " Group");
     ADD(events, VERDICTS, verdicts)->verdicts =
         (struct tw_verdict_list){tw_type_clone(&tw_verdict_type, &verdict, &events->arena), 1};
 }

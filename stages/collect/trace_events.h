@@ -3,11 +3,18 @@
 
 #include "core/avro/container.h"
 
+/* What the contexts of one program share. */
+struct tw_trace_file {
+    struct tw_container_writer writer;
+    char *source; /* replaces Oclgrind's name for a program's file; may be NULL */
+    uint64_t contexts, launches;
+};
+
 struct tw_trace_events;
 
-/* `source` replaces Oclgrind's name for a program's file; it may be NULL. Both are borrowed. */
+/* The file's next context. The file is borrowed. */
 __attribute__((returns_nonnull)) struct tw_trace_events *
-tw_trace_events_open(struct tw_container_writer *writer, uint64_t context, const char *source);
+tw_trace_events_open(struct tw_trace_file *file);
 
 /* The bytes may be cut anywhere. */
 enum tw_status tw_trace_events_add(struct tw_trace_events *events, struct tw_str bytes,

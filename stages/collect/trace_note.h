@@ -29,7 +29,7 @@ enum tw_note_type {
     TW_NOTE_HOST_STORE, /* address, size */
     TW_NOTE_MAP,        /* address, size, detail: cl_map_flags */
     TW_NOTE_UNMAP,      /* address, size */
-    TW_NOTE_MESSAGE,    /* of Oclgrind's own; space, text, detail: 1 if it is about a store */
+    TW_NOTE_MESSAGE,    /* text; of the last access: space, address, size, detail: 1 if a store */
     TW_NOTE_END,
 };
 

@@ -233,7 +233,9 @@ class Tracer final : public Plugin
             return;
         add_text({.type = TW_NOTE_MESSAGE,
                   .space = last_access.space,
-                  .detail = last_access.type == TW_NOTE_STORE},
+                  .detail = last_access.type == TW_NOTE_STORE,
+                  .address = last_access.address,
+                  .size = last_access.size},
                  message);
     }
 

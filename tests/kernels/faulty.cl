@@ -247,3 +247,27 @@ kernel void async_copy_with_other_lengths(global int *in, local int *tile)
     event_t copy = async_work_group_copy(tile, in, 4 + get_local_id(0), 0);
     wait_group_events(1, &copy);
 }
+
+//! 4 | 4 | <size=16 fill=1> <size=16> | sync.divergence
+kernel void one_item_waits_for_nothing(global int *in, local int *tile)
+{
+    event_t copy = async_work_group_copy(tile, in, 4, 0);
+    wait_group_events(get_local_id(0) == 2 ? 0 : 1, &copy);
+}
+
+//! 4 | 4 | <size=16 fill=1> <size=16> | sanitizer.other
+kernel void copy_without_a_wait(global int *in, local int *tile)
+{
+    async_work_group_copy(tile, in, 4, 0);
+}
+
+//! 4 | 2 | <size=4 fill=0> | race.atomic
+kernel void reset_among_atomics_of_two_sites(global int *count)
+{
+    if (get_global_id(0) == 3) {
+        *count = 77;
+    } else {
+        atomic_inc(count);
+        atomic_add(count, 2);
+    }
+}

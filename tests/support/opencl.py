@@ -18,6 +18,7 @@ VERDICTS = {
     "Read-write data race": RACES - {"race.waw"},
     "Write-write data race": {"race.waw", "race.atomic"},
     "divergence detected": {"sync.divergence"},
+    "without waiting": {"sanitizer.other"},
 }
 
 

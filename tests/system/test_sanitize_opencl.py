@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+from dataclasses import replace
 
 import fastavro
 import pytest
@@ -119,6 +120,19 @@ def test_a_plugin_that_does_not_load_is_an_error(tmp_path):
     done = tracewarden("trace", "-o", tmp_path / "t.avro", "--plugin", tmp_path / "broken.so", sim)
     assert done.returncode == 2 and "did not load" in done.stderr
     assert not (tmp_path / "t.avro").exists()
+
+
+def test_a_kernel_that_does_not_build_leaves_no_trace_to_be_called_clean(tmp_path):
+    sim = replace(CORRECT["vector_add"], source="not a kernel").write_sim(tmp_path)
+    done = tracewarden("trace", "-o", tmp_path / "t.avro", sim)
+    assert done.returncode == 2 and "could not run" in done.stderr
+    assert not (tmp_path / "t.avro").exists()
+
+
+def test_a_verdict_of_oclgrind_names_its_thread_and_bytes(tmp_path):
+    (finding,), _ = traced(tmp_path, FAULTY["index_into_the_next_member"].write_sim(tmp_path))
+    expected = {"thread": "(4,0,0)", "block": "(0,0,0)", "bytes": "4", "address": "0x1000000000010"}
+    assert finding["details"].items() >= expected.items()
 
 
 def test_an_installed_program_finds_its_plugin(tmp_path, monkeypatch):
