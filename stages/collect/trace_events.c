@@ -160,7 +160,7 @@ static void take_site(struct tw_trace_events *events, const struct tw_note *note
         site->frames.items[i] = events->frames.items[i];
         site->frames.items[i].inlined = i + 1 < events->frames.len;
     }
-    site->speculative = site->frames.len && !site->frames.items[0].has_line;
+    site->speculative = note->size || (site->frames.len && !site->frames.items[0].has_line);
     events->frames.len = 0;
 }
 

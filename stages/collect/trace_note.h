@@ -23,7 +23,7 @@ enum tw_note_type {
     TW_NOTE_KERNEL,       /* text: three u64 of groups, three of items, and the name */
     TW_NOTE_KERNEL_END,
     TW_NOTE_FRAME,      /* of the next site; size: the line, text: function, NUL, file */
-    TW_NOTE_SITE,       /* site, detail: the column */
+    TW_NOTE_SITE,       /* site, detail: the column, size: 1 if it may copy only padding */
     TW_NOTE_ALLOCATE,   /* group, item, space, address, size, detail: cl_mem_flags */
     TW_NOTE_FREE,       /* group, item, space, address */
     TW_NOTE_HOST_STORE, /* address, size */

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -12,6 +13,7 @@
 
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/Operator.h>
 #include <oclgrind/Context.h>
 #include <oclgrind/Kernel.h>
 #include <oclgrind/KernelInvocation.h>
@@ -41,13 +43,39 @@ uint32_t alignment_of(const llvm::Instruction *instruction)
     return store ? static_cast<uint32_t>(store->getAlign().value()) : 0;
 }
 
-// A call, a load of a vector, and a load that is only stored again may all take in padding.
+// Whether a value is only stored again or has parts cut out of it, on every path that it takes.
+bool is_only_moved(const llvm::Value *value, std::set<const llvm::Value *> &seen)
+{
+    return !seen.insert(value).second || llvm::all_of(value->users(), [&](const llvm::User *user) {
+        if (llvm::isa<llvm::PHINode, llvm::SelectInst, llvm::LShrOperator>(user))
+            return is_only_moved(user, seen);
+        return llvm::isa<llvm::StoreInst, llvm::TruncInst>(user);
+    });
+}
+
+// A call, a load of a vector, and a load that is only moved may all take in padding.
 bool is_copy(const llvm::Instruction *instruction)
 {
+    std::set<const llvm::Value *> seen;
     return !llvm::isa<llvm::LoadInst>(instruction) || instruction->getType()->isVectorTy() ||
-           llvm::all_of(instruction->users(),
-                        [](const llvm::User *user) { return llvm::isa<llvm::StoreInst>(user); });
+           is_only_moved(instruction, seen);
 }
+
+// The optimiser splits a struct's copy into its members and what is left between them, which may be
+// nothing but padding. Only the names that it gives to those leftovers tell.
+bool is_leftover_of_copy(const llvm::Instruction *instruction)
+{
+    return llvm::any_of(instruction->operand_values(), [](const llvm::Value *operand) {
+        const llvm::Value *base = operand->stripPointerCasts();
+        return base->getName().contains(llvm::isa<llvm::AllocaInst>(base) ? ".sroa."
+                                                                          : "sroa_raw_idx");
+    });
+}
+
+struct Traits {
+    uint32_t site;
+    bool copies;
+};
 
 class Tracer final : public Plugin
 {
@@ -83,6 +111,7 @@ class Tracer final : public Plugin
         groups = begun->getNumGroups();
         items = begun->getLocalSize();
         sites.clear();
+        traits.clear();
         uint64_t shape[] = {groups.x, groups.y, groups.z, items.x, items.y, items.z};
         add_text({TW_NOTE_KERNEL}, std::string(reinterpret_cast<char *>(shape), sizeof shape) +
                                        begun->getKernel()->getName());
@@ -138,7 +167,7 @@ class Tracer final : public Plugin
                               ? CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE
                               : item->getOperand(call->getArgOperand(0)).getUInt();
         add({.type = TW_NOTE_ARRIVAL,
-             .site = site_of(instruction),
+             .site = traits_of(instruction).site,
              .item = number_of(item->getLocalID()),
              .detail = static_cast<uint32_t>(fences)});
     }
@@ -189,7 +218,7 @@ class Tracer final : public Plugin
     void memoryLoad(const Memory *memory, const WorkItem *item, size_t address,
                     size_t size) override
     {
-        bool copy = is_copy(item->getCurrentInstruction());
+        bool copy = traits_of(item->getCurrentInstruction()).copies;
         add(access(copy ? TW_NOTE_COPY : TW_NOTE_LOAD, memory, item, address, size));
     }
 
@@ -249,6 +278,7 @@ class Tracer final : public Plugin
     Size3 groups, items;
     uint64_t group_number = 0;
     std::unordered_map<const void *, uint32_t> sites;
+    std::unordered_map<const llvm::Instruction *, Traits> traits;
     std::multimap<const Memory *, tw_note> early;
     std::multimap<const void *, tw_note> mappings;
     tw_note last_access = {};
@@ -322,19 +352,29 @@ class Tracer final : public Plugin
     {
         auto instruction = item ? item->getCurrentInstruction() : running->getCurrentBarrier();
         last_access = about(type, memory, address, size);
-        last_access.site = site_of(instruction);
+        last_access.site = traits_of(instruction).site;
         last_access.item = item ? number_of(item->getLocalID()) : TW_NOTE_WHOLE_GROUP;
         last_access.detail = alignment_of(instruction);
         last_access_valid = memory->isAddressValid(address, size);
         return last_access;
     }
 
+    Traits traits_of(const llvm::Instruction *instruction)
+    {
+        auto [entry, is_new] = traits.try_emplace(instruction);
+        if (is_new)
+            entry->second = {site_of(instruction), is_copy(instruction)};
+        return entry->second;
+    }
+
     // Instructions at one source position are one site, as they are to Oclgrind's barrier check.
     uint32_t site_of(const llvm::Instruction *instruction)
     {
         const llvm::DILocation *location = instruction->getDebugLoc().get();
-        const void *key =
-            location ? static_cast<const void *>(location) : instruction->getFunction();
+        bool leftover = is_leftover_of_copy(instruction);
+        const void *key = instruction;
+        if (!leftover)
+            key = location ? static_cast<const void *>(location) : instruction->getFunction();
         auto [entry, is_new] = sites.try_emplace(key, static_cast<uint32_t>(sites.size() + 1));
         if (!is_new)
             return entry->second;
@@ -346,7 +386,8 @@ class Tracer final : public Plugin
                          frame->getFilename().str());
         add({.type = TW_NOTE_SITE,
              .site = entry->second,
-             .detail = location ? location->getColumn() : 0});
+             .detail = location ? location->getColumn() : 0,
+             .size = leftover});
         return entry->second;
     }
 };

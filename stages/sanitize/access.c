@@ -142,7 +142,7 @@ RARE static void check_initialized(struct tw_sanitizer *s, const struct tw_memor
     if (access->operation == TW_ACCESS_OPERATION_COPY && missing < access->size)
         excuse = "the rest of the copied block has a value, so this may be padding";
     else if (code && code->speculative)
-        excuse = "the compiler moved this read, so its result may go unused";
+        excuse = "the compiler moved or added this read, so its result may go unused";
     struct tw_fault fault = tw_fault_at(s, TW_FAULT_UNINITIALIZED, access->site, access->block);
     fault.doubt = excuse ? TW_VERDICT_DOUBT_POSSIBLE : TW_VERDICT_DOUBT_NONE;
     if (is_new(s, &fault))

@@ -229,3 +229,35 @@ kernel void vload_needs_no_vector_alignment(global float *in, global float4 *out
 {
     out[get_global_id(0)] = vload4(get_global_id(0), in + 1);
 }
+
+//! 4 | 4 | <size=32 char noinit> |
+typedef struct { short index; int score; } entry;
+kernel void best_of_padded_structs(global entry *out)
+{
+    local entry all[4];
+    int i = get_local_id(0);
+    all[i].index = i;
+    all[i].score = i * 7 % 4;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    entry best = all[0];
+    for (int k = 1; k <= i; k++)
+        if (all[k].score > best.score)
+            best = all[k];
+    out[i] = best;
+}
+
+//! 4 | 4 | <size=128 char noinit> |
+typedef struct { char tag; long sum; int count; long most; } totals;
+kernel void padding_split_off_by_the_optimiser(global totals *out)
+{
+    local totals all[4];
+    int i = get_local_id(0);
+    all[i].tag = all[i].sum = all[i].count = all[i].most = i;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    totals mine = all[3 - i];
+    mine.tag++;
+    mine.sum++;
+    mine.count++;
+    mine.most++;
+    out[i] = mine;
+}

@@ -271,3 +271,17 @@ kernel void reset_among_atomics_of_two_sites(global int *count)
         atomic_add(count, 2);
     }
 }
+
+//! 4 | 4 | <size=64 char noinit> | memory.uninitialized
+typedef struct { char tag; long sum; } totals;
+kernel void unwritten_member_of_a_split_copy(global totals *out)
+{
+    local totals all[4];
+    int i = get_local_id(0);
+    all[i].tag = i;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    totals mine = all[3 - i];
+    mine.tag++;
+    mine.sum++;
+    out[i] = mine;
+}

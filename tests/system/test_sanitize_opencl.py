@@ -35,7 +35,7 @@ def test_correct_kernel(name, tmp_path):
 def test_faulty_kernel(name, tmp_path):
     found, faults = traced(tmp_path, FAULTY[name].write_sim(tmp_path))
     assert {finding["kind"] for finding in alarms(found)} == FAULTY[name].alarms
-    assert bool(faults) == (name not in ("read_of_unwritten", "groups_that_oclgrind_confuses"))
+    assert bool(faults) == ("unwritten" not in name and name != "groups_that_oclgrind_confuses")
 
 
 def test_unoptimised_code_has_its_stack_and_calls_checked(tmp_path):
