@@ -101,6 +101,11 @@ static int dispatch(const struct tw_command *command, struct tw_settings *settin
     return command->run(command, settings, err);
 }
 
+void tw_declare_options(const struct tw_command *command, struct tw_settings *settings)
+{
+    tw_settings_add(settings, command->options);
+}
+
 int tw_command_main(const struct tw_command *command, char *const *argv)
 {
     struct tw_settings settings = {0};

@@ -19,8 +19,9 @@ struct tw_command {
     const char *details;   /* paragraphs for --help; may be NULL */
     const char *examples;  /* one a line */
     size_t least_arguments, most_arguments;
-    bool wraps_program;           /* options end at the first argument */
-    const struct tw_stage *stage; /* for a command that runs one stage */
+    bool wraps_program;                  /* options end at the first argument */
+    const struct tw_stage *stage;        /* for a command that runs one stage */
+    const struct tw_option_set *options; /* for a command whose `declare` is tw_declare_options */
 
     /* Adds the command's option sets. */
     void (*declare)(const struct tw_command *command, struct tw_settings *settings);
@@ -28,6 +29,8 @@ struct tw_command {
     int (*run)(const struct tw_command *command, struct tw_settings *settings,
                struct tw_error *err);
 };
+
+void tw_declare_options(const struct tw_command *command, struct tw_settings *settings);
 
 /* Reads the options, runs the command and reports its error. `argv` follows the command's name. */
 int tw_command_main(const struct tw_command *command, char *const *argv);

@@ -3,12 +3,6 @@
 
 #include "cli/command.h"
 
-static void declare(const struct tw_command *command, struct tw_settings *settings)
-{
-    (void)command;
-    tw_settings_add(settings, &tw_probe_option_set);
-}
-
 static int run(const struct tw_command *command, struct tw_settings *settings, struct tw_error *err)
 {
     (void)command;
@@ -33,6 +27,7 @@ const struct tw_command tw_command_probe = {
                 "tracewarden probe --links-only deploy/probe.yaml",
     .least_arguments = 1,
     .most_arguments = 1,
-    .declare = declare,
+    .options = &tw_probe_option_set,
+    .declare = tw_declare_options,
     .run = run,
 };

@@ -18,16 +18,9 @@ static const struct tw_option option_table[] = {
 static const struct tw_option_set option_set = {"Sampling", sizeof(struct tw_sample_options),
                                                 option_table};
 
-static void declare(const struct tw_command *command, struct tw_settings *settings)
-{
-    (void)command;
-    tw_settings_add(settings, &option_set);
-}
-
 static int run(const struct tw_command *command, struct tw_settings *settings, struct tw_error *err)
 {
-    (void)command;
-    const struct tw_sample_options *options = tw_settings_of(settings, &option_set);
+    const struct tw_sample_options *options = tw_settings_of(settings, command->options);
     if (!options->output)
         return tw_fail(err, TW_EXIT_TROUBLE, "name the sample file with -o FILE");
     TW_VEC_PUSH(&settings->arguments, NULL);
@@ -51,6 +44,7 @@ const struct tw_command tw_command_sample = {
     .least_arguments = 1,
     .most_arguments = SIZE_MAX,
     .wraps_program = true,
-    .declare = declare,
+    .options = &option_set,
+    .declare = tw_declare_options,
     .run = run,
 };

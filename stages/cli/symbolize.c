@@ -32,12 +32,6 @@ struct session {
     struct tw_buf out;
 };
 
-static void declare(const struct tw_command *command, struct tw_settings *settings)
-{
-    (void)command;
-    tw_settings_add(settings, &option_set);
-}
-
 static void add_name(struct tw_buf *out, struct tw_str name)
 {
     tw_escape_terminal(out, name.len ? name : TW_STR("??"));
@@ -157,8 +151,7 @@ static enum tw_status symbolize(struct tw_catalogue *catalogue, const struct tw_
 
 static int run(const struct tw_command *command, struct tw_settings *settings, struct tw_error *err)
 {
-    (void)command;
-    const struct options *options = tw_settings_of(settings, &option_set);
+    const struct options *options = tw_settings_of(settings, command->options);
     struct tw_catalogue *catalogue = tw_catalogue_open(&options->catalogue, err);
     bool done = catalogue && symbolize(catalogue, settings, err) == TW_OK;
     tw_catalogue_close(catalogue);
@@ -178,6 +171,7 @@ const struct tw_command tw_command_symbolize = {
                 "tracewarden symbolize --symbols debug/ kernel.hsaco <addresses.txt",
     .least_arguments = 1,
     .most_arguments = SIZE_MAX,
-    .declare = declare,
+    .options = &option_set,
+    .declare = tw_declare_options,
     .run = run,
 };

@@ -19,16 +19,9 @@ static const struct tw_option_set option_set = {
     },
 };
 
-static void declare(const struct tw_command *command, struct tw_settings *settings)
-{
-    (void)command;
-    tw_settings_add(settings, &option_set);
-}
-
 static int run(const struct tw_command *command, struct tw_settings *settings, struct tw_error *err)
 {
-    (void)command;
-    const struct tw_trace_options *options = tw_settings_of(settings, &option_set);
+    const struct tw_trace_options *options = tw_settings_of(settings, command->options);
     if (!options->output)
         return tw_fail(err, TW_EXIT_TROUBLE, "name the trace file with -o FILE");
     int status = 0;
@@ -48,6 +41,7 @@ const struct tw_command tw_command_trace = {
     .least_arguments = 1,
     .most_arguments = SIZE_MAX,
     .wraps_program = true,
-    .declare = declare,
+    .options = &option_set,
+    .declare = tw_declare_options,
     .run = run,
 };
