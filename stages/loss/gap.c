@@ -76,7 +76,8 @@ static bool is_exact(const struct device *dev, const struct tw_gap *gap)
     const struct lane *log = &dev->lanes[LOG];
     bool log_is_whole = !log->at.blind && log->gaps.len == 0 && !log->pending.proven &&
                         log->at.doubt_until <= gap->previous_tick;
-    return log_is_whole && !dev->at.among_blocks && (gap->at_end || tw_gap_is_explained(gap));
+    return log_is_whole && !dev->at.among_blocks &&
+           (gap->at_end ? !log->pending.found : tw_gap_is_explained(gap));
 }
 
 /* A log that tells no kinds also lists tasks that have no counters by right. The count gives them

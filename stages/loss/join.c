@@ -131,10 +131,11 @@ static bool is_stuck(const struct device *dev, const struct tw_task_run *run)
         (run->seen & (SEEN_START | SEEN_END | SEEN_COUNTERS | SEEN_PART_END)) != SEEN_START)
         return false;
     const struct lane *log = &dev->lanes[LOG];
-    if (log->at.blind || log->pending.proven || log->pending.reported_lost)
+    if (log->at.blind || log->pending.reported_lost)
         return false;
     for (const struct lane *lane = dev->lanes; lane < dev->lanes + LANES; lane++) {
-        if (lane->at.doubt_until >= run->start_tick && lane->at.doubt_until)
+        if (lane->pending.proven ||
+            (lane->at.doubt_until >= run->start_tick && lane->at.doubt_until))
             return false;
         TW_VEC_EACH (gap, &lane->gaps)
             if (gap->next_tick >= run->start_tick && !tw_gap_is_explained(gap))

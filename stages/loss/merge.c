@@ -89,6 +89,7 @@ static void take(struct device *dev, struct lane *lane, uint64_t turn)
     lane->at.started = true;
     lane->at.blind = lane->at.rewound = false;
     lane->at.count = item->count;
+    lane->at.last_key = item_key(lane, item);
     lane->at.tick = TW_MAX(lane->at.tick, turn);
     lane->at.end_offset = item->offset + (uint32_t)lane->at.record_bytes;
     TW_QUEUE_POP(&lane->queue);
@@ -186,6 +187,14 @@ static bool is_behind(const struct lane *lane, const struct tw_log_record *log)
     return record->stream == log->stream && is_earlier_id(record->task, log->task);
 }
 
+/* Else a graph may have begun its next replay. */
+static bool head_continues_stream(const struct lane *lane)
+{
+    const struct tw_counter_record *record = &TW_QUEUE_AT(&lane->queue, 0)->counters.record;
+    return record->stream == stream_of_key(lane->at.last_key) &&
+           is_earlier_id(task_of_key(lane->at.last_key), record->task);
+}
+
 /* With no times to go by: the log's head ends a task that has no counters yet, and the lane's head
  * belongs to another. That one goes first if the log has lost its end, if the two tasks ran side by
  * side and merely ended in another order, or if its ids are damaged. */
@@ -203,8 +212,11 @@ static bool head_goes_first(const struct device *dev, const struct lane *lane)
         return true;
     if (owes_records(lane))
         return false;
-    return is_among_first(lane, MOST_DAMAGED_IN_A_ROW + 1, awaited) ||
-           (same_stream ? is_behind(lane, end) && !dev->at.log_mixes_kinds : log_has_gap(dev));
+    if (is_among_first(lane, MOST_DAMAGED_IN_A_ROW + 1, awaited))
+        return true;
+    if (!same_stream)
+        return log_has_gap(dev);
+    return is_behind(lane, end) && (!dev->at.log_mixes_kinds || head_continues_stream(lane));
 }
 
 /* Equal ids are no match while the count owes records: the head may be of a graph's next replay. */
@@ -220,7 +232,7 @@ static bool head_matches(const struct device *dev, const struct lane *lane)
 /* The log has lost its beginning. */
 static bool head_precedes_log(const struct device *dev, const struct lane *lane)
 {
-    return !dev->lanes[LOG].at.started && TW_QUEUE_LEN(&lane->queue) && !owes_records(lane) &&
+    return !dev->lanes[LOG].at.started && TW_QUEUE_LEN(&lane->queue) &&
            is_behind(lane, log_head(dev));
 }
 

@@ -105,3 +105,28 @@ def test_each_context_of_a_task_is_a_row_with_its_own_counters(tmp_path):
 
     del device.pmu[1]
     assert gaps(write_capture(tmp_path, device)) == [("counters", 1, True)]
+
+
+@pytest.mark.parametrize("platform", [4, 5])
+def test_both_files_cut_at_their_ends_leave_no_stuck_task(tmp_path, platform):
+    device = Device(workload(200), platform)
+    del device.pmu[-19:], device.log[-5:]
+    assert faults(write_capture(tmp_path, device)) == [("loss.gap", 16, False)]
+
+
+def test_both_files_cut_at_their_starts_overcount_nothing(tmp_path):
+    device = Device(workload(200), 4)
+    del device.pmu[:1], device.log[:100]
+    assert [gap[:2] for gap in gaps(write_capture(tmp_path, device))] == [
+        ("counters", 1),
+        ("log", 98),
+    ]
+
+
+def test_a_log_of_mixed_kinds_that_loses_a_page_costs_only_its_tasks(tmp_path):
+    kernels = workload(300)
+    device = Device(kernels, 4)
+    device.pmu = Device(kernels[1:], 4).pmu
+    del device.log[200:264]
+    assert faults(write_capture(tmp_path, device)) == [("loss.gap", 64, True)]
+    assert sum(task["status"] == "ok" for task in tasks(tmp_path)) == 299 - 32
