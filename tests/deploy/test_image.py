@@ -49,4 +49,4 @@ def test_no_compiler_or_source_is_left(container):
     assert not programs & {"cc", "gcc", "g++", "cpp", "clang", "as", "ld", "make"}
     packages = container.run("dpkg-query", "-W", "-f", "${Package}\n").split()
     assert [package for package in packages if package.endswith("-dev")] == []
-    assert container.shell("test ! -e /source && ls -A /mnt") == ""
+    assert container.shell("test ! -e /source && ls -A /tmp") == ""
