@@ -260,17 +260,18 @@ static bool check_usual_cell(const struct tw_race_query *query, struct cell *cel
     if (first->bytes != now.bytes)
         return false;
     bool both_read = now.class == TW_PLAIN_READ && first->class == TW_PLAIN_READ;
+    if (query->by_site && both_read &&
+        (first->site != now.site || (second->bytes && second->site != now.site)))
+        return false;
     if (second->bytes) {
         bool both_in_phase = first->phase == query->phase && second->phase == query->phase;
-        return both_read && second->bytes == now.bytes &&
-               may_stand_in(first, &now, query->by_site) &&
-               may_stand_in(second, &now, query->by_site) &&
+        return both_read && second->class == TW_PLAIN_READ && second->bytes == now.bytes &&
                (both_in_phase ? first->thread != second->thread
                               : block_of(query, first) != block_of(query, second));
     }
     bool same_thread = first->phase == query->phase && first->thread == query->access->thread;
     if (same_thread ? first->class == now.class : !both_read)
-        return both_read && may_stand_in(first, &now, query->by_site);
+        return both_read;
     cell->own[1] = now;
     return true;
 }
