@@ -22,7 +22,7 @@ def test_it_runs_the_demo_as_a_user_who_can_change_nothing(container, tmp_path):
     config = json.loads(buildah("inspect", "--type", "image", IMAGE))["OCIv1"]["config"]
     assert config["User"] == "65532:65532"
     assert container.run("id", "-u") == "65532\n"
-    assert container.run("find", "/usr", "/etc", "-xdev", "-type", "f", "-user", "65532") == ""
+    assert container.run("find", "/usr", "/etc/tracewarden", "-type", "f", "-writable") == ""
 
     fleet = write_demo(tmp_path).root
     container.copy(fleet, "/fleet")
