@@ -58,12 +58,13 @@ void tw_gap_add_missing(struct device *dev, struct lane *lane, uint64_t key, uin
 
 /* The least size that both checks allow. If every record of the file is a task's, as far as is
  * known, a count that saw nothing is not taken to add any. Nor is it if only a few are found to be
- * missing, which a record with damaged ids explains better. */
+ * missing, which a record with damaged ids explains better, or if one gap may have been taken for
+ * two, as where PMU records have no time. */
 static uint64_t least_size(const struct device *dev, const struct tw_gap *gap)
 {
     bool has_other_records = gap->source == LOG || dev->at.among_blocks;
-    bool is_few = gap->source == LOG && gap->found <= LOG_RECORDS_OF_A_TASK;
-    if (gap->skipped < 0 || (gap->skipped == 0 && (!has_other_records || is_few)))
+    bool is_doubtful = gap->source == LOG && (dev->timeless || gap->found <= LOG_RECORDS_OF_A_TASK);
+    if (gap->skipped < 0 || (gap->skipped == 0 && (!has_other_records || is_doubtful)))
         return gap->found;
     return gap->found + ((uint64_t)gap->skipped - gap->found) % COUNT_MODULUS;
 }

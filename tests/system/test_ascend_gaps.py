@@ -130,3 +130,10 @@ def test_a_log_of_mixed_kinds_that_loses_a_page_costs_only_its_tasks(tmp_path):
     del device.log[200:264]
     assert faults(write_capture(tmp_path, device)) == [("loss.gap", 64, True)]
     assert sum(task["status"] == "ok" for task in tasks(tmp_path)) == 299 - 32
+
+
+def test_a_log_gap_that_is_taken_for_two_is_not_overcounted(tmp_path):
+    device = Device(workload(200), 4)
+    del device.pmu[35], device.log[44:76]
+    found = gaps(write_capture(tmp_path, device))
+    assert 28 <= sum(count for source, count, _ in found if source == "log") <= 32
