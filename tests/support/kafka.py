@@ -227,11 +227,12 @@ class Pipeline:
 
     def records(self, topic):
         """Those messages as fastavro decodes them, knowing only what the topics say."""
+        values = [message.value() for message in self.messages(topic)]  # before their schemas
         published = (json.loads(message.value()) for message in self.messages("schemas"))
         writers = {fingerprint(s): fastavro.parse_schema(s) for s in published}
         return [
             fastavro.schemaless_reader(io.BytesIO(value[10:]), writers[value[2:10]])
-            for value in (message.value() for message in self.messages(topic))
+            for value in values
         ]
 
     def produce(self, topic, messages, **options):
