@@ -7,11 +7,15 @@
 
 #define MOST_WAITING_CRASHES 32
 #define LARGEST_PAGE_BYTES TW_MIB(32)
+#define OWN_REVISITS_APART_US TW_SECONDS(5)
 
 struct resolver {
     struct tw_catalogue_options catalogue;
     int64_t period_us, deadline_us;
     struct tw_catalogue *binaries;
+    uint64_t generation; /* counts the catalogue's changes */
+    bool has_new_waiter; /* a capture has begun to wait for symbols, or was restored waiting */
+    int64_t next_own_revisit_us;
 };
 
 #define AT(field) offsetof(struct resolver, field)
@@ -28,7 +32,7 @@ static const struct tw_option options[] = {
 };
 
 struct capture {
-    const struct resolver *resolver;
+    struct resolver *resolver;
     const struct tw_origin *origin;
     struct tw_ledger ledger;
     struct tw_profile profile;
@@ -36,6 +40,8 @@ struct capture {
     struct tw_tally tally;
     int64_t period_start_us, voting_start_us;
     bool ended;
+    uint64_t generation;   /* of the catalogue, when the votes and crashes last saw it */
+    bool is_restored;      /* and not revisited since */
     struct tw_arena arena; /* holds the origin and the crashes */
 };
 
@@ -51,9 +57,19 @@ static void resolver_stop(void *self)
     tw_catalogue_close(((struct resolver *)self)->binaries);
 }
 
+/* A capture that waits for symbols asks for a revisit too, for the checkpoint that comes with it.
+ * Without one, a replay would find the symbols that came meanwhile, and its output is muted. */
 static bool resolver_refresh(void *self)
 {
-    return tw_catalogue_refresh(((struct resolver *)self)->binaries);
+    struct resolver *resolver = self;
+    int64_t now_us = tw_clock_monotonic_us();
+    if (tw_catalogue_refresh(resolver->binaries))
+        resolver->generation++;
+    else if (!resolver->has_new_waiter || now_us < resolver->next_own_revisit_us)
+        return false;
+    resolver->has_new_waiter = false;
+    resolver->next_own_revisit_us = now_us + OWN_REVISITS_APART_US;
+    return true;
 }
 
 static void resolver_metrics(const void *self, struct tw_metrics *out)
@@ -76,6 +92,7 @@ static void *capture_open(void *self)
     struct capture *c = TW_NEW(struct capture);
     c->resolver = self;
     c->ledger.catalogue = c->resolver->binaries;
+    c->generation = c->resolver->generation;
     return c;
 }
 
@@ -136,6 +153,7 @@ static void keep_crash(struct capture *c, const struct tw_stack_event *crash)
     if (crash->frames.len && c->crashes.len < MOST_WAITING_CRASHES) {
         const struct tw_stack_event *copy = tw_type_clone(&tw_stack_event_type, crash, &c->arena);
         TW_VEC_PUSH(&c->crashes, *copy);
+        c->resolver->has_new_waiter = true;
     }
 }
 
@@ -229,16 +247,23 @@ static enum tw_status capture_process(void *state, const void *message, struct t
         release(c, false, ctx);
     if (batch->header.mark == TW_MARK_HEARTBEAT && !c->ended)
         pass_mark_on(c, TW_MARK_HEARTBEAT, ctx);
+    c->resolver->has_new_waiter |= c->ended && ctx->fate != TW_FORGET;
     return TW_OK;
 }
 
+/* A restore alone recounts no votes, since the time of a count can change its result. */
 static void capture_revisit(void *state, struct tw_context *ctx)
 {
     struct capture *c = state;
-    TW_VEC_EACH (process, &c->ledger.state.processes)
-        tw_votes_recount(&c->ledger, process);
-    TW_VEC_EACH (crash, &c->crashes)
-        tw_revise_crash(c->ledger.catalogue, &c->tally, crash, ctx);
+    bool has_changed = c->generation != c->resolver->generation;
+    if (has_changed)
+        TW_VEC_EACH (process, &c->ledger.state.processes)
+            tw_votes_recount(&c->ledger, process);
+    if (has_changed || c->is_restored)
+        TW_VEC_EACH (crash, &c->crashes)
+            tw_revise_crash(c->ledger.catalogue, &c->tally, crash, ctx);
+    c->generation = c->resolver->generation;
+    c->is_restored = false;
     if (c->ended)
         end_if_ready(c, ctx);
 }
@@ -300,6 +325,8 @@ static enum tw_status capture_load(void *state, const void *checkpoint, struct t
     c->period_start_us = saved->period_start;
     c->voting_start_us = saved->voting_start;
     c->ended = saved->ended;
+    c->is_restored = true;
+    c->resolver->has_new_waiter |= c->ended;
     TW_VEC_EACH (crash, &saved->crashes)
         keep_crash(c, crash);
     tw_tally_load(&c->tally, &saved->tally);
