@@ -40,9 +40,9 @@ static void resolve(struct trace *trace, const struct tw_stack_event *crash, str
     trace->verdicts = tw_verdicts(&trace->ledger, true, arena);
 }
 
-static bool is_one_of(struct tw_str module, const char *const *prefixes)
+static bool starts_with_any(struct tw_str name, const char *const *prefixes)
 {
-    while (*prefixes && !tw_str_starts(tw_str_basename(module), *prefixes))
+    while (*prefixes && !tw_str_starts(name, *prefixes))
         prefixes++;
     return *prefixes;
 }
@@ -61,7 +61,7 @@ static bool is_signal_return(const struct trace *trace, size_t i)
     if (segment && tw_binary_knows_calls(verdict->binary))
         return tw_code_is_signal_return(segment, verdict->address);
     return tw_str_contains(raw->function, "sigreturn") ||
-           (is_one_of(raw->module, c_library) && !raw->function.len &&
+           (starts_with_any(tw_str_basename(raw->module), c_library) && !raw->function.len &&
             raw->pc % SIGNAL_RETURN_ALIGNMENT == 0);
 }
 
@@ -90,10 +90,14 @@ static void add_raw_site(struct tw_buf *out, const struct tw_raw_frame *frame)
 
 static bool is_in_runtime(const struct tw_frame *frame)
 {
-    static const char *const runtimes[] = {"libc.so", "libc-",   "libpthread", "libstdc++",
-                                           "libc++",  "libgcc_", "libasan",    NULL};
-    return is_one_of(frame->module, runtimes) || tw_str_starts(frame->function, "__interceptor_") ||
-           tw_str_starts(frame->function, "__asan_");
+    static const char *const runtimes[] = {"libc.so",  "libc-",        "libpthread", "libstdc++",
+                                           "libc++",   "libgcc_",      "libasan",    "libtsan",
+                                           "libubsan", "libclang_rt.", NULL};
+    static const char *const hooks[] = {
+        "__interceptor_", "___interceptor_", "__asan_",     "__tsan_",
+        "__msan_",        "__ubsan_",        "__sanitizer", NULL};
+    return starts_with_any(tw_str_basename(frame->module), runtimes) ||
+           starts_with_any(frame->function, hooks);
 }
 
 /* The first frame of the program's own, since every abort is in the same line of the C library. */

@@ -8,7 +8,7 @@ import threading
 from functools import partial
 
 import pytest
-from support.cli import assert_cuts_change_nothing, findings
+from support.cli import TRACEWARDEN, assert_cuts_change_nothing, findings
 from support.process import wait_for
 from support.stacks import CRASHER, FAULT_LINE, LIBC, build
 from synth.stacks import Binary, kernel_fault, load_address
@@ -141,3 +141,81 @@ def test_on_kafka_a_crash_goes_out_at_once_and_a_download_revises_it(pipeline, d
         return [(f["revision"], f["frames"][0]["line"]) for f in found]
 
     wait_for(lambda: lines() == [(0, None), (1, 47)], "the revision")
+
+
+def test_symbols_that_come_while_the_stage_is_down_revise_a_crash(pipeline, tmp_path):
+    symbols, log = tmp_path / "symbols", tmp_path / "log"
+    symbols.mkdir()
+    log.write_text(kernel_fault(APP, APP.address(2, 0x6C), 0x7F0000000000, 7, True))
+    options = "--symbols", symbols, "--instance", "only"
+    pipeline.start("decode")
+    resolve = pipeline.start("resolve", *options)
+    pipeline.spawn([TRACEWARDEN, "ship"], "--follow", log)
+
+    def lines():
+        found = [f for f in pipeline.records("findings") if f["kind"] == "crash.fault"]
+        return [f["frames"][0]["line"] for f in found]
+
+    wait_for(lambda: lines() == [None], "the crash")
+    wait_for(lambda: {m.key() for m in pipeline.messages("state.resolve")} - {b"header"}, "state")
+    resolve.kill()
+    APP.save(symbols)
+    pipeline.start("resolve", *options)
+    wait_for(lambda: lines() == [None, 47], "the revision")
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "Found device foo() [0x7f001234]\n",
+        "mapped /dev/shm/x[0x7f001000]\n",
+        "registers:\n[0x10]\n[0x20]\n[0x30]\n",
+        "link[0] trap ip:10.0.0.1\n",
+    ],
+)
+def test_lines_that_only_look_like_frames_are_no_crash(log):
+    assert crashes("--allow-empty", "-", stdin=log.encode()) == []
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (
+            "a[3]: segfault at 0 ip           (null) sp 00007ffc error 14 in app[400000+1000]",
+            "a crashed (segfault) at 0x0.",
+        ),
+        (
+            "a[3]: segfault at 8 ip 0000000000000008 sp 00007ffc error 14 in app[400000+1000]",
+            "a crashed (segfault) at 0x8.",
+        ),
+        (
+            "a[3] general protection ip:400123 sp:7ffc error:0 in old (deleted)[400000+1000]",
+            "a crashed (general protection) in old.",
+        ),
+        (
+            "a[3] trap divide error ip:400123 sp:7ffc error:0 in old[400000+1000]",
+            "a crashed (divide error) in old.",
+        ),
+    ],
+)
+def test_older_kernels_and_wild_jumps(tmp_path, line, message):
+    APP.save(tmp_path)
+    found = findings("--symbols", tmp_path, "-", stdin=f"[   12.500000] {line}\n".encode())
+    assert [f["message"] for f in found if f["kind"] != "symbols.missing"] == [message]
+
+
+def test_thread_sanitizer_frames_have_no_pc(tmp_path):
+    APP.save(tmp_path)
+    report = (
+        "WARNING: ThreadSanitizer: data race (pid=93)\n"
+        "  Write of size 4 at 0x7fe3c3075190 by thread T1:\n"
+        "    #0 <null> <null> (app+0x126c)\n"
+        "    #1 run(int, char) /src/pool.cc:16:3 (libpool.so+0x3ce4) (BuildId: abcd)\n"
+        "    #2 start <null> (libpool.so+0x3d00) (BuildId: abcd)\n\n"
+        "  Previous read of size 4 at 0x7fe3c3075190 by main thread:\n"
+        "    #0 main /src/main.cc:9 (other+0x1000)\n"
+    )
+    [race] = crashes("--symbols", tmp_path, "-", stdin=report.encode())
+    assert (race["details"]["cause"], race["origin"]["pid"]) == ("data race", 93)
+    places = [(frame["function"], frame["line"]) for frame in race["frames"]]
+    assert places == [("app_2", 47), ("run(int, char)", 16), ("start", None)]

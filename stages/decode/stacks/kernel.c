@@ -2,7 +2,7 @@
  *
  *     NAME[TID]: segfault at A ip PC sp S error E in MODULE[[OFFSET,]START+SIZE]
  *     Code: 42 bytes <the byte at the pc> 21 bytes
- *     traps: NAME[TID] general protection fault ip:PC sp:S error:E in MODULE[...] */
+ *     [traps: ]NAME[TID] general protection fault ip:PC sp:S error:E in MODULE[...] */
 #include <inttypes.h>
 
 #include "decode/stacks/reader.h"
@@ -12,6 +12,7 @@
 #define ERROR_WRITE 0x2
 #define ERROR_FETCH 0x10
 
+/* After a jump to unmapped memory, the kernel may name the next mapping above it. */
 static void read_module(struct tw_str s, struct tw_raw_frame *frame)
 {
     if (!tw_eat_past(&s, " in "))
@@ -24,8 +25,10 @@ static void read_module(struct tw_str s, struct tw_raw_frame *frame)
     read.has_offset = tw_eat(&numbers, ",");
     read.offset = read.has_offset ? read.mapping_start : 0;
     read.module = tw_str_take(s, bracket);
+    tw_str_cut(read.module, " (deleted)", &read.module, NULL);
     if ((!read.has_offset || tw_eat_hex(&numbers, &read.mapping_start)) && tw_eat(&numbers, "+") &&
-        tw_eat_hex(&numbers, &read.mapping_size) && tw_eat(&numbers, "]"))
+        tw_eat_hex(&numbers, &read.mapping_size) && tw_eat(&numbers, "]") &&
+        read.pc - read.mapping_start < read.mapping_size)
         *frame = read;
 }
 
@@ -36,8 +39,9 @@ static bool begin_fault(struct tw_stack_reader *reader, struct tw_str thread, st
     struct tw_raw_frame frame = {.has_pc = true};
     size_t bracket = tw_str_find_last(thread, "[");
     uint64_t tid;
+    tw_eat_spaces(&rest);
     if (bracket == TW_NOT_FOUND || !tw_str_to_u64(tw_str_skip(thread, bracket + 1), &tid) ||
-        !tw_eat_hex(&rest, &frame.pc))
+        !(tw_eat(&rest, "(null)") || tw_eat_hex(&rest, &frame.pc)))
         return false;
     read_module(rest, &frame);
     struct tw_str command = tw_str_take(thread, bracket);
@@ -79,7 +83,9 @@ static bool read_segfault(struct tw_stack_reader *reader, struct tw_str text)
 static bool read_trap(struct tw_stack_reader *reader, struct tw_str text)
 {
     struct tw_str head;
-    if (!tw_eat_past(&text, "traps: ") || !tw_str_cut(text, " ip:", &head, &text))
+    tw_eat_past(&text, "traps: "); /* older kernels leave it out */
+    if (!tw_str_cut(text, " ip:", &head, &text) || !tw_str_contains(text, " sp:") ||
+        !tw_str_contains(text, " error:"))
         return false;
     size_t end = tw_str_find_last(head, "] ");
     if (end == TW_NOT_FOUND)

@@ -7,6 +7,8 @@
 #define LARGEST_EVENT_BYTES (TW_LARGEST_BATCH_BYTES / 3)
 #define LONGEST_TEXT_BYTES TW_KIB(4)
 #define LONGEST_EXCERPT_BYTES TW_KIB(2)
+#define LOWEST_CODE_ADDRESS 0x10000 /* Linux maps nothing below it */
+#define PAGE_BYTES 4096
 #define FIXED_BYTES 100 /* of a frame or an event, encoded, besides its strings */
 
 static const struct {
@@ -22,13 +24,29 @@ static const struct {
 };
 
 static const char *const triggers[] = {
-    "segfault at ", "traps: ",        "show_signal_msg: ",
-    "Sanitizer: ",  "#0 0x",          "[0x",
-    " r-xp ",       " r-xs ",         " rwxp ",
-    " --xp ",       "Exec_Mask",      "exec_mask",
-    "EXEC_MASK",    "PERF_RECORD_",   "# ========",
-    " cycles:",     "/cycles",        " cpu-clock:",
-    " task-clock:", " instructions:", NULL,
+    "segfault at ",
+    "traps: ",
+    "show_signal_msg: ",
+    "Sanitizer: ",
+    "#0 0x",
+    "[0x",
+    " r-xp ",
+    " r-xs ",
+    " rwxp ",
+    " --xp ",
+    "Exec_Mask",
+    "exec_mask",
+    "EXEC_MASK",
+    "PERF_RECORD_",
+    "# ========",
+    " cycles:",
+    "/cycles",
+    " cpu-clock:",
+    " task-clock:",
+    " instructions:",
+    "] trap ",
+    "] general protection",
+    NULL,
 };
 
 static void send_batch(struct tw_stack_reader *reader)
@@ -43,6 +61,24 @@ static void send_batch(struct tw_stack_reader *reader)
     reader->batch.len = reader->batch_bytes = 0;
 }
 
+/* Logs are full of "name() [0x10]" and "[0x10]". A backtrace has a frame whose offset fits its pc,
+ * or two frames with paths, or three of any kind. */
+static bool is_backtrace(const struct tw_raw_frame_list *frames)
+{
+    size_t plausible = 0;
+    size_t with_paths = 0;
+    TW_VEC_EACH (frame, frames) {
+        if (frame->pc < LOWEST_CODE_ADDRESS)
+            continue;
+        if (frame->has_address && frame->address != frame->pc &&
+            (frame->pc - frame->address) % PAGE_BYTES == 0)
+            return true;
+        plausible++;
+        with_paths += tw_str_contains(frame->module, "/");
+    }
+    return plausible >= 3 || with_paths >= 2;
+}
+
 /* A line or two that merely look like the start of a stack are none. */
 static bool is_convincing(const struct tw_stack_reader *reader)
 {
@@ -50,8 +86,7 @@ static bool is_convincing(const struct tw_stack_reader *reader)
     if (reader->at.dialect == TW_STACK_DIALECT_PERF)
         return reader->at.perf_seen;
     if (reader->at.dialect == TW_STACK_DIALECT_GLIBC)
-        return event->frames.len >= 3 || (event->frames.len && event->frames.items[0].has_address &&
-                                          event->frames.items[event->frames.len - 1].module.len);
+        return is_backtrace(&event->frames);
     return event->frames.len || event->has_mapping;
 }
 

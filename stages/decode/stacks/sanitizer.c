@@ -3,6 +3,7 @@
  *     ==PID==ERROR: AddressSanitizer: CAUSE on unknown address A ...
  *         #0 0xPC [in FUNCTION] (MODULE+0xADDRESS) [(BuildId: ID)]
  *         #1 0xPC in FUNCTION FILE:LINE[:COLUMN]
+ *         #2 FUNCTION FILE:LINE[:COLUMN] (MODULE+0xADDRESS)       ThreadSanitizer prints no pc
  *
  * The first stack of a report is its crash. The others, such as where the memory was freed, and
  * those of leaks, become samples of the counter "backtrace". */
@@ -39,8 +40,11 @@ static bool read_headline(struct tw_stack_reader *reader, struct tw_str text)
 
     struct tw_stack_event *event = begin_crash(reader);
     reader->at.in_report = tw_str_ends(before, "Leak");
+    struct tw_str pid = text;
     if (tw_eat_past(&before, "=="))
         tw_eat_i64(&before, &event->pid);
+    else if (tw_eat_past(&pid, "(pid="))
+        tw_eat_i64(&pid, &event->pid);
     tw_stack_add_detail(reader, "cause", cause_in(text));
     if (tw_eat_past(&text, " address ") && tw_str_starts(text, "0x"))
         tw_stack_add_detail(reader, "fault_address", tw_eat_word(&text));
@@ -48,7 +52,8 @@ static bool read_headline(struct tw_stack_reader *reader, struct tw_str text)
     return true;
 }
 
-static void read_place(struct tw_str text, struct tw_raw_frame *frame)
+/* Returns what stands before the module. */
+static struct tw_str read_module(struct tw_str text, struct tw_raw_frame *frame)
 {
     struct tw_str before;
     struct tw_str inside;
@@ -61,13 +66,19 @@ static void read_place(struct tw_str text, struct tw_raw_frame *frame)
         frame->has_address =
             plus != TW_NOT_FOUND && tw_str_to_hex(tw_str_skip(inside, plus + 1), &frame->address);
         frame->module = tw_str_take(inside, frame->has_address ? plus : 0);
-        text = before;
-    } else {
-        size_t blank = TW_MIN(tw_str_find(text, " /"), tw_str_find_last(text, " "));
-        if (blank != TW_NOT_FOUND && tw_read_source_place(tw_str_skip(text, blank + 1), frame))
-            text = tw_str_take(text, blank);
+        text = tw_str_trim(before);
     }
-    if (tw_eat(&text, "in "))
+    return text;
+}
+
+static void read_place(struct tw_str text, struct tw_raw_frame *frame)
+{
+    text = read_module(text, frame);
+    size_t blank = TW_MIN(tw_str_find(text, " /"), tw_str_find_last(text, " "));
+    if (blank != TW_NOT_FOUND && tw_read_source_place(tw_str_skip(text, blank + 1), frame))
+        text = tw_str_take(text, blank);
+    tw_str_cut(text, " <null>", &text, NULL);
+    if (frame->has_pc ? tw_eat(&text, "in ") : !tw_str_is(text, "<null>"))
         frame->function = tw_str_trim(text);
 }
 
@@ -89,10 +100,15 @@ static void begin_stack(struct tw_stack_reader *reader)
 
 static bool read_frame(struct tw_stack_reader *reader, struct tw_str text)
 {
-    struct tw_raw_frame frame = {.has_pc = true};
+    struct tw_raw_frame frame = {0};
     uint64_t number;
-    if (!tw_eat_past(&text, "#") || !tw_eat_u64(&text, &number) || !tw_eat(&text, " 0x") ||
-        !tw_str_to_hex(tw_eat_word(&text), &frame.pc))
+    if (!tw_eat_past(&text, "#") || !tw_eat_u64(&text, &number) || !tw_eat(&text, " "))
+        return false;
+    frame.has_pc = tw_eat(&text, "0x");
+    if (frame.has_pc && !tw_str_to_hex(tw_eat_word(&text), &frame.pc))
+        return false;
+    read_place(tw_str_trim(text), &frame);
+    if (!frame.has_pc && !(frame.has_address && reader->at.dialect == TW_STACK_DIALECT_SANITIZER))
         return false;
     if (number == 0)
         begin_stack(reader);
@@ -100,13 +116,12 @@ static bool read_frame(struct tw_stack_reader *reader, struct tw_str text)
     if (!event)
         return false;
 
-    read_place(tw_str_trim(text), &frame);
     frame.role = number ? TW_FRAME_ROLE_CALLING : TW_FRAME_ROLE_EXECUTING;
     struct tw_raw_frame *inner =
         event->frames.len ? &event->frames.items[event->frames.len - 1] : NULL;
     /* Recursion repeats a pc too, but within one function. */
-    if (inner && inner->pc == frame.pc && !tw_str_eq(inner->function, frame.function) &&
-        inner->file.len && !inner->has_address)
+    if (inner && inner->pc == frame.pc && inner->address == frame.address &&
+        !tw_str_eq(inner->function, frame.function) && inner->file.len)
         inner->inlined = true;
     tw_stack_add_frame(reader, frame);
     if (event->kind == TW_STACK_KIND_CRASH)
