@@ -42,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     nowhere = nowhere ? nowhere : fopen("/dev/null", "w");
     void *states[MOST_PARTS] = {0};
-    void *options[MOST_PARTS];
+    void *options[MOST_PARTS] = {0};
     struct tw_error err = {""};
     struct tw_local *local =
         tw_local_new(&(struct tw_local_config){.state_limit_bytes = FUZZ_STATE_LIMIT_BYTES,

@@ -17,8 +17,8 @@ static void expect(void (*write)(struct tw_buf *, struct tw_str), struct tw_str 
 
 Test(escape, a_terminal_gets_no_control_or_direction_characters)
 {
-    expect(tw_escape_terminal, TW_STR("a\033[2J\r\n\xC2\x9B\xE2\x80\xAEé"),
-           "a\\x1b[2J\\x0d\\x0a\\x9b\\u202eé");
+    expect(tw_escape_terminal, TW_STR("a\033[2J\r\n\xC2\x9B\xE2\x80\xAEé\xE2\x80\xAC"),
+           "a\\x1b[2J\\x0d\\x0a\\x9b\\u202eé\\u202c");
 }
 
 Test(escape, a_spreadsheet_gets_no_formula)
