@@ -191,8 +191,10 @@ class Pipeline:
                 between_polls()
             try:
                 lags = {k: v for stage in self.started for k, v in self.lag(stage).items()}
-            except KafkaException:
-                return False
+            except KafkaException as error:
+                # The client keeps asking a coordinator or leader that has been replaced.
+                self.admin = AdminClient(self.client_settings)
+                lags = {str(error): (0, 1)}
             seen.append(lags)
             return seen[-2:-1] == [lags] and not any(behind for _, behind in lags.values())
 
