@@ -141,6 +141,14 @@ static struct tw_stand_in *new_stand_in(const struct tw_dwarf *dwarf)
     return image;
 }
 
+static void point_at(Elf_Data *data, struct tw_str bytes)
+{
+    if (data) {
+        data->d_buf = (void *)bytes.ptr;
+        data->d_size = bytes.len;
+    }
+}
+
 void tw_dwarf_open(struct tw_dwarf *out, const struct tw_elf *elf, struct tw_symbols *symbols)
 {
     if (!elf->image.len)
@@ -153,11 +161,11 @@ void tw_dwarf_open(struct tw_dwarf *out, const struct tw_elf *elf, struct tw_sym
     out->stand_in = new_stand_in(out);
     out->elf = elf_memory((char *)out->stand_in, sizeof *out->stand_in);
     for (size_t i = 0; i < TW_DEBUG_SECTION_COUNT; i++) {
-        Elf_Data *data = elf_getdata(elf_getscn(out->elf, i + 1), NULL);
-        if (data) {
-            data->d_buf = (void *)out->sections[i].ptr;
-            data->d_size = out->sections[i].len;
-        }
+        /* Older versions of libdw read a section's converted data, and newer ones its raw data. */
+        Elf_Scn *section = elf_getscn(out->elf, i + 1);
+        Elf_Data *raw = elf_rawdata(section, NULL);
+        point_at(elf_getdata(section, NULL), out->sections[i]);
+        point_at(raw, out->sections[i]);
     }
     out->dwarf = dwarf_begin_elf(out->elf, DWARF_C_READ, NULL);
     if (!out->dwarf)
