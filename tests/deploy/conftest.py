@@ -1,1 +1,1 @@
-from system.conftest import brokers, pipeline, pytest_runtest_makereport  # noqa: F401
+from system.conftest import brokers, own_broker, pipeline, pytest_runtest_makereport  # noqa: F401
