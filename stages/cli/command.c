@@ -4,6 +4,7 @@
 #include <librdkafka/rdkafka.h>
 
 #include "base/log.h"
+#include "core/kafka/options.h"
 
 #define HELP_COLUMN 30
 #define PAGE_WIDTH 100
@@ -104,6 +105,12 @@ static int dispatch(const struct tw_command *command, struct tw_settings *settin
 void tw_declare_options(const struct tw_command *command, struct tw_settings *settings)
 {
     tw_settings_add(settings, command->options);
+}
+
+void tw_declare_kafka_options(const struct tw_command *command, struct tw_settings *settings)
+{
+    tw_declare_options(command, settings);
+    tw_settings_add(settings, &tw_kafka_option_set);
 }
 
 int tw_command_main(const struct tw_command *command, char *const *argv)

@@ -21,7 +21,7 @@ struct tw_command {
     size_t least_arguments, most_arguments;
     bool wraps_program;                  /* options end at the first argument */
     const struct tw_stage *stage;        /* for a command that runs one stage */
-    const struct tw_option_set *options; /* for a command whose `declare` is tw_declare_options */
+    const struct tw_option_set *options; /* for the two `declare` functions below */
 
     /* Adds the command's option sets. */
     void (*declare)(const struct tw_command *command, struct tw_settings *settings);
@@ -30,7 +30,9 @@ struct tw_command {
                struct tw_error *err);
 };
 
+/* The command's own options; and those, then Kafka's. */
 void tw_declare_options(const struct tw_command *command, struct tw_settings *settings);
+void tw_declare_kafka_options(const struct tw_command *command, struct tw_settings *settings);
 
 /* Reads the options, runs the command and reports its error. `argv` follows the command's name. */
 int tw_command_main(const struct tw_command *command, char *const *argv);

@@ -65,13 +65,6 @@ static enum tw_status dismiss_all(struct tw_kafka *kafka, const struct tw_latest
     return status;
 }
 
-static void declare(const struct tw_command *command, struct tw_settings *settings)
-{
-    (void)command;
-    tw_settings_add(settings, &option_set);
-    tw_settings_add(settings, &tw_kafka_option_set);
-}
-
 static int run(const struct tw_command *command, struct tw_settings *settings, struct tw_error *err)
 {
     (void)command;
@@ -95,6 +88,7 @@ const struct tw_command tw_command_dismiss = {
     .examples = "tracewarden dismiss 3f9c2a71d04e --note 'GPU replaced' -b kafka:9092",
     .least_arguments = 1,
     .most_arguments = SIZE_MAX,
-    .declare = declare,
+    .options = &option_set,
+    .declare = tw_declare_kafka_options,
     .run = run,
 };

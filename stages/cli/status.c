@@ -174,13 +174,6 @@ static enum tw_status survey_all(struct survey *survey, struct tw_error *err)
     return TW_OK;
 }
 
-static void declare(const struct tw_command *command, struct tw_settings *settings)
-{
-    (void)command;
-    tw_settings_add(settings, &option_set);
-    tw_settings_add(settings, &tw_kafka_option_set);
-}
-
 static int run(const struct tw_command *command, struct tw_settings *settings, struct tw_error *err)
 {
     (void)command;
@@ -206,6 +199,7 @@ const struct tw_command tw_command_status = {
                "and transaction markers both take.",
     .examples = "tracewarden status -b kafka:9092\n"
                 "tracewarden status --json | jq '.stages[] | select(.lag > 0)'",
-    .declare = declare,
+    .options = &option_set,
+    .declare = tw_declare_kafka_options,
     .run = run,
 };

@@ -149,13 +149,6 @@ static enum tw_status choose_view(struct tail *tail, struct tw_error *err)
     return TW_OK;
 }
 
-static void declare(const struct tw_command *command, struct tw_settings *settings)
-{
-    (void)command;
-    tw_settings_add(settings, &option_set);
-    tw_settings_add(settings, &tw_kafka_option_set);
-}
-
 static int run(const struct tw_command *command, struct tw_settings *settings, struct tw_error *err)
 {
     (void)command;
@@ -193,6 +186,7 @@ const struct tw_command tw_command_tail = {
                 "tracewarden tail raw --since 2026-03-01 --avro march.avro",
     .least_arguments = 1,
     .most_arguments = 1,
-    .declare = declare,
+    .options = &option_set,
+    .declare = tw_declare_kafka_options,
     .run = run,
 };

@@ -93,13 +93,6 @@ static enum tw_status create(struct tw_kafka *kafka, const struct tw_topic_plan 
     return TW_OK;
 }
 
-static void declare(const struct tw_command *command, struct tw_settings *settings)
-{
-    (void)command;
-    tw_settings_add(settings, &option_set);
-    tw_settings_add(settings, &tw_kafka_option_set);
-}
-
 static int run(const struct tw_command *command, struct tw_settings *settings, struct tw_error *err)
 {
     (void)command;
@@ -131,6 +124,7 @@ const struct tw_command tw_command_topics = {
         "tracewarden topics create -b kafka:9092 --partitions 48 --replicas 3 --retention raw=30d",
     .least_arguments = 1,
     .most_arguments = 1,
-    .declare = declare,
+    .options = &option_set,
+    .declare = tw_declare_kafka_options,
     .run = run,
 };
