@@ -15,6 +15,7 @@
 struct entry {
     struct tw_incident *incident; /* as it was last sent */
     struct tw_arena arena;        /* holds it */
+    uint64_t digest;              /* of the problem that it describes; 0 after a restart */
     bool upheld;                  /* by the round in progress */
 };
 
@@ -140,7 +141,32 @@ static const char *ending_of(const struct round *round, const struct tw_problem 
     if (problem->closure != TW_CLOSURE_NONE)
         return tw_closure_names[problem->closure];
     bool quiet = round->ctx->now_us - problem->last_seen_at > round->policy->quiet_us;
-    return quiet && !tw_role_lasts(problem->facts.items[0]->role) ? "quiet" : NULL;
+    return quiet && !problem->lasts ? "quiet" : NULL;
+}
+
+static bool needs_reminder(const struct round *round, const struct tw_incident *incident)
+{
+    return round->ctx->now_us - REMINDER_US >= incident->updated_at;
+}
+
+/* Most problems were over long ago, or are as their incident last told. Those are taken out, and so
+ * are neither sorted nor described. */
+static void pass_over_unchanged(struct round *round, struct tw_map *problems)
+{
+    TW_MAP_EACH (slot, problems) {
+        const struct tw_problem *problem = slot->value;
+        struct entry *entry = tw_map_get(&round->docket->by_subject, problem->subject);
+        bool is_over = ending_of(round, problem);
+        bool is_history =
+            is_over && !entry && !is_news(problem) && problem->scope != TW_SCOPE_HARDWARE;
+        bool stands = !is_over && entry && entry->digest == problem->digest &&
+                      entry->incident->blame == problem->blame &&
+                      !needs_reminder(round, entry->incident);
+        if (stands)
+            entry->upheld = true;
+        if (is_history || stands)
+            tw_problem_free(tw_map_remove(problems, slot));
+    }
 }
 
 /* A problem that is over before it was first judged still gets an incident, a resolved one. */
@@ -152,8 +178,7 @@ static void take_problem(struct round *round, const struct tw_problem *problem,
     const char *ending = ending_of(round, problem);
     if (ending && !entry && !is_news(problem)) {
         /* Late victims of a fault that is over belong to its incident, and start no other. */
-        if (problem->scope == TW_SCOPE_HARDWARE)
-            claim_facts(round, problem, problem->facts.items[0]->is.incident);
+        claim_facts(round, problem, problem->facts.items[0]->is.incident);
         return;
     }
 
@@ -165,17 +190,15 @@ static void take_problem(struct round *round, const struct tw_problem *problem,
             drop(round->docket, slot);
         return;
     }
-    if (!entry || differ(&incident, entry->incident) ||
-        round->ctx->now_us - REMINDER_US >= incident.updated_at) {
+    if (!entry || differ(&incident, entry->incident) || needs_reminder(round, &incident)) {
         send_revision(&incident, round->ctx);
         entry = keep(round->docket, problem->subject, &incident);
     }
+    entry->digest = problem->digest;
     entry->upheld = true;
 }
 
-/* Resolves the incidents whose problem is gone: its facts were mended, or taken over by another,
- * or were revised away. */
-static void resolve_the_rest(struct round *round, const struct tw_facts *facts)
+static struct tw_intmap closures_by_incident(const struct tw_facts *facts)
 {
     struct tw_intmap closures = {0};
     TW_MAP_EACH (slot, &facts->by_id) {
@@ -183,12 +206,24 @@ static void resolve_the_rest(struct round *round, const struct tw_facts *facts)
         if (fact->is.closure != TW_CLOSURE_NONE)
             *tw_intmap_put(&closures, fact->is.incident) = fact->is.closure;
     }
+    return closures;
+}
+
+/* Resolves the incidents whose problem is gone: its facts were mended, or taken over by another,
+ * or were revised away. */
+static void resolve_the_rest(struct round *round, const struct tw_facts *facts)
+{
+    struct tw_intmap closures = {0};
+    bool has_closures = false;
     TW_MAP_EACH (slot, &round->docket->by_subject) {
         struct entry *entry = slot->value;
         if (entry->upheld) {
             entry->upheld = false;
             continue;
         }
+        if (!has_closures)
+            closures = closures_by_incident(facts);
+        has_closures = true;
         struct tw_incident incident = *entry->incident;
         const uint64_t *successor = tw_intmap_find(&round->successors, number_of(incident.id));
         const uint64_t *closure = tw_intmap_find(&closures, number_of(incident.id));
@@ -213,13 +248,15 @@ void tw_docket_update(struct tw_docket *docket, struct tw_facts *facts,
     docket->rounds++;
     tw_facts_close_mended(facts, policy);
     tw_judge(facts, policy, &problems);
+    pass_over_unchanged(&round, &problems);
+    tw_problems_sort(&problems);
     TW_MAP_EACH (entry, &problems) {
         take_problem(&round, entry->value, &arena);
         tw_arena_reset(&arena);
     }
     resolve_the_rest(&round, facts);
     tw_arena_free(&arena);
-    tw_problems_free(&problems);
+    tw_map_free(&problems, tw_problem_free);
     tw_intmap_free(&round.successors);
 }
 

@@ -1,5 +1,6 @@
 #include "triage/facts.h"
 
+#include "base/hash.h"
 #include "base/utf8.h"
 
 #define AT(field) offsetof(struct tw_finding_summary, field)
@@ -33,23 +34,30 @@ struct tw_finding_summary tw_summary_within_limits(const struct tw_finding_summa
     return cut;
 }
 
-static void drop(struct tw_facts *facts, struct tw_map_entry *entry)
+static void release(struct tw_facts *facts, struct tw_fact *fact)
 {
-    struct tw_fact *fact = tw_map_remove(&facts->by_id, entry);
+    struct tw_fact_card last = facts->index.items[--facts->index.len];
+    facts->index.items[fact->card] = last;
+    last.fact->card = fact->card;
+    tw_names_release(&facts->nodes, fact->is.finding.node);
+    tw_names_release(&facts->jobs, fact->is.finding.job);
     facts->fact_bytes -= sizeof *fact + fact->text_bytes;
     free(fact);
 }
 
-static void keep(struct tw_facts *facts, struct tw_fact_state state)
+static void drop(struct tw_facts *facts, struct tw_map_entry *entry)
 {
-    state.finding = tw_summary_within_limits(&state.finding);
+    release(facts, tw_map_remove(&facts->by_id, entry));
+}
+
+static struct tw_fact *copy_of(struct tw_fact_state state)
+{
     size_t text_bytes = 0;
     for (size_t i = 0; i < TW_LEN(texts); i++)
         text_bytes += text_of(&state.finding, i)->len;
 
     struct tw_fact *fact = tw_alloc(sizeof *fact + text_bytes);
     fact->is = state;
-    fact->role = tw_role_of(&state.finding);
     for (size_t i = 0; i < TW_LEN(texts); i++) {
         struct tw_str *text = text_of(&fact->is.finding, i);
         if (text->len)
@@ -57,12 +65,30 @@ static void keep(struct tw_facts *facts, struct tw_fact_state state)
         text->ptr = fact->text + fact->text_bytes;
         fact->text_bytes += text->len;
     }
+    return fact;
+}
 
-    struct tw_map_entry *old = tw_map_find(&facts->by_id, fact->is.finding.id);
-    if (old)
-        drop(facts, old);
-    tw_map_put(&facts->by_id, fact->is.finding.id)->value = fact;
-    facts->fact_bytes += sizeof *fact + text_bytes;
+/* The finding must be within the limits. */
+static void keep(struct tw_facts *facts, struct tw_fact_state state)
+{
+    struct tw_fact *fact = copy_of(state);
+    const struct tw_finding_summary *finding = &fact->is.finding;
+    fact->role = tw_role_of(finding);
+    fact->node_number = tw_names_use(&facts->nodes, finding->node);
+    fact->job_number = tw_names_use(&facts->jobs, finding->job);
+    fact->way_of_failing =
+        tw_hash_more(tw_hash_more(tw_hash(finding->job), finding->kind), finding->fingerprint);
+    fact->arrival = ++facts->arrivals;
+    facts->fact_bytes += sizeof *fact + fact->text_bytes;
+    fact->card = facts->index.len;
+    TW_VEC_PUSH(&facts->index,
+                (struct tw_fact_card){fact, state.seen_at, fact->node_number, fact->role});
+
+    struct tw_map_entry *entry = tw_map_put(&facts->by_id, finding->id);
+    if (entry->value)
+        release(facts, entry->value);
+    entry->value = fact;
+    tw_map_touch(&facts->by_id, entry);
 }
 
 static bool supersedes(const struct tw_finding_summary *finding, const struct tw_fact *old)
@@ -109,7 +135,7 @@ static bool boot_follows(const struct tw_finding_summary *boot,
 }
 
 static enum tw_closure closure_by(const struct tw_fact *mend, const struct tw_fact *fault,
-                                  bool mend_came_later, const struct tw_triage_policy *policy)
+                                  const struct tw_triage_policy *policy)
 {
     const struct tw_finding_summary *after = &mend->is.finding;
     const struct tw_finding_summary *before = &fault->is.finding;
@@ -117,7 +143,7 @@ static enum tw_closure closure_by(const struct tw_fact *mend, const struct tw_fa
         return boot_follows(after, before, policy->reboot_us) ? TW_CLOSURE_REBOOTED
                                                               : TW_CLOSURE_NONE;
     /* One stage writes both, in order, so arrival can settle a tie. */
-    bool later = after->observed_at + mend_came_later > before->observed_at;
+    bool later = after->observed_at + (mend->arrival > fault->arrival) > before->observed_at;
     bool pairs = mend->role == TW_ROLE_RECOVERY && fault->role == TW_ROLE_SLOW_LINK &&
                  tw_str_eq(after->device, before->device);
     return pairs && later ? TW_CLOSURE_RECOVERED : TW_CLOSURE_NONE;
@@ -126,18 +152,17 @@ static enum tw_closure closure_by(const struct tw_fact *mend, const struct tw_fa
 /* The boots and recoveries of one node, the last to arrive first. */
 struct mend {
     const struct tw_fact *fact;
-    size_t arrival;
     const struct mend *earlier;
 };
 
 /* Bounds the work for a node that keeps rebooting. */
 #define MOST_MENDS_TRIED 256
 
-static void try_mends(struct tw_fact *fault, size_t arrival, const struct mend *mend,
+static void try_mends(struct tw_fact *fault, const struct mend *mend,
                       const struct tw_triage_policy *policy)
 {
     for (int tried = 0; mend && tried < MOST_MENDS_TRIED; mend = mend->earlier, tried++) {
-        enum tw_closure closure = closure_by(mend->fact, fault, mend->arrival > arrival, policy);
+        enum tw_closure closure = closure_by(mend->fact, fault, policy);
         int64_t mended_at = mend->fact->is.finding.observed_at;
         if (closure != TW_CLOSURE_NONE &&
             (fault->is.closure == TW_CLOSURE_NONE || mended_at < fault->is.closed_at)) {
@@ -152,30 +177,31 @@ static bool is_open_fault(const struct tw_fact *fact)
     return tw_role_lasts(fact->role) && fact->is.closure == TW_CLOSURE_NONE;
 }
 
+static int compare_arrivals(const void *left, const void *right)
+{
+    const struct mend *a = left;
+    const struct mend *b = right;
+    return (a->fact->arrival > b->fact->arrival) - (a->fact->arrival < b->fact->arrival);
+}
+
 void tw_facts_close_mended(struct tw_facts *facts, const struct tw_triage_policy *policy)
 {
-    struct tw_arena arena = {0};
-    struct tw_map mends = {0};
-    size_t arrival = 0;
-    TW_MAP_EACH (entry, &facts->by_id) {
-        const struct tw_fact *fact = entry->value;
-        if (fact->role == TW_ROLE_BOOT || fact->role == TW_ROLE_RECOVERY) {
-            struct tw_map_entry *of_node = tw_map_put(&mends, fact->is.finding.node);
-            struct mend *mend = TW_ARENA_ARRAY(&arena, struct mend, 1);
-            *mend = (struct mend){fact, arrival, of_node->value};
-            of_node->value = mend;
-        }
-        arrival++;
+    TW_VEC(struct mend) mends = {0};
+    TW_VEC_EACH (card, &facts->index)
+        if (card->role == TW_ROLE_BOOT || card->role == TW_ROLE_RECOVERY)
+            TW_VEC_PUSH(&mends, (struct mend){card->fact});
+    TW_VEC_SORT(&mends, compare_arrivals);
+
+    const struct mend **last = tw_alloc(tw_names_bound(&facts->nodes) * sizeof(struct mend *));
+    TW_VEC_EACH (mend, &mends) {
+        mend->earlier = last[mend->fact->node_number];
+        last[mend->fact->node_number] = mend;
     }
-    arrival = 0;
-    TW_MAP_EACH (entry, &facts->by_id) {
-        struct tw_fact *fact = entry->value;
-        if (is_open_fault(fact))
-            try_mends(fact, arrival, tw_map_get(&mends, fact->is.finding.node), policy);
-        arrival++;
-    }
-    tw_map_free(&mends, NULL);
-    tw_arena_free(&arena);
+    TW_VEC_EACH (card, &facts->index)
+        if (last[card->node_number] && tw_role_lasts(card->role) && is_open_fault(card->fact))
+            try_mends(card->fact, last[card->node_number], policy);
+    free(last);
+    TW_VEC_FREE(&mends);
 }
 
 void tw_facts_dismiss(struct tw_facts *facts, uint64_t incident, int64_t now_us)
@@ -191,12 +217,14 @@ void tw_facts_dismiss(struct tw_facts *facts, uint64_t incident, int64_t now_us)
 
 void tw_facts_expire(struct tw_facts *facts, const struct tw_triage_policy *policy, int64_t now_us)
 {
-    TW_MAP_EACH (entry, &facts->by_id) {
-        const struct tw_fact *fact = entry->value;
-        int64_t age_us = now_us - TW_MAX(fact->is.seen_at, fact->is.closed_at);
-        int64_t life_us = fact->role == TW_ROLE_NONE ? policy->quiet_us : policy->lookback_us;
-        if (age_us > life_us && !is_open_fault(fact))
-            drop(facts, entry);
+    /* Backwards, because the last card takes the place of one that is dropped. */
+    for (size_t i = facts->index.len; i-- > 0;) {
+        struct tw_fact_card card = facts->index.items[i];
+        int64_t since_us =
+            now_us - (card.role == TW_ROLE_NONE ? policy->quiet_us : policy->lookback_us);
+        if (card.seen_at < since_us && card.fact->is.closed_at < since_us &&
+            !is_open_fault(card.fact))
+            drop(facts, tw_map_find(&facts->by_id, card.fact->is.finding.id));
     }
 }
 
@@ -225,7 +253,9 @@ uint64_t tw_facts_shrink(struct tw_facts *facts, size_t to_bytes)
 
 size_t tw_facts_held_bytes(const struct tw_facts *facts)
 {
-    return facts->by_id.held_bytes + facts->fact_bytes;
+    return facts->by_id.held_bytes + facts->fact_bytes +
+           facts->index.len * sizeof(struct tw_fact_card) + tw_names_held_bytes(&facts->nodes) +
+           tw_names_held_bytes(&facts->jobs);
 }
 
 struct tw_fact_state_list tw_facts_save(const struct tw_facts *facts, struct tw_arena *arena)
@@ -242,6 +272,7 @@ void tw_facts_load(struct tw_facts *facts, const struct tw_fact_state_list *save
 {
     TW_VEC_EACH (item, saved) {
         struct tw_fact_state state = *item;
+        state.finding = tw_summary_within_limits(&state.finding);
         state.first_observed_at = tw_time_clamped(state.first_observed_at);
         state.seen_at = tw_time_clamped(state.seen_at);
         state.closed_at = tw_time_clamped(state.closed_at);
@@ -252,5 +283,8 @@ void tw_facts_load(struct tw_facts *facts, const struct tw_fact_state_list *save
 void tw_facts_free(struct tw_facts *facts)
 {
     tw_map_free(&facts->by_id, free);
+    TW_VEC_FREE(&facts->index);
+    tw_names_free(&facts->nodes);
+    tw_names_free(&facts->jobs);
     facts->fact_bytes = 0;
 }

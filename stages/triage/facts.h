@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "schemas/triage_state.h"
+#include "triage/names.h"
 #include "triage/policy.h"
 #include "triage/role.h"
 
@@ -12,14 +13,31 @@
 
 struct tw_fact {
     struct tw_fact_state is;
+    /* What every round would otherwise work out again. */
     enum tw_role role;
+    uint32_t node_number, job_number;
+    uint64_t way_of_failing; /* a hash of job, kind and fingerprint */
+    uint64_t arrival;        /* higher for each fact or revision that is kept */
+    size_t card;             /* its place in the index */
     size_t text_bytes;
     char text[]; /* what the finding's strings point to */
 };
 
+/* Enough of a fact to tell that a round can pass it by, as it can most, with no miss of the cache.
+ */
+struct tw_fact_card {
+    struct tw_fact *fact;
+    int64_t seen_at;
+    uint32_t node_number;
+    enum tw_role role;
+};
+
 struct tw_facts {
-    struct tw_map by_id; /* of facts, the last to arrive being the newest */
+    struct tw_map by_id;               /* of facts, the last to arrive being the newest */
+    TW_VEC(struct tw_fact_card) index; /* in no order */
+    struct tw_names nodes, jobs;
     size_t fact_bytes;
+    uint64_t arrivals;
 };
 
 int64_t tw_time_clamped(int64_t time_us);

@@ -23,7 +23,6 @@ struct node {
 };
 
 struct job {
-    struct tw_str name;
     struct node *failed_on; /* the node of its failures, unless `failed_widely` */
     bool failed_widely, suspicious;
     const struct node *broken; /* a node that it ran on, with a hardware fault */
@@ -33,9 +32,12 @@ struct job {
 struct court {
     const struct tw_triage_policy *policy;
     struct tw_arena arena;
-    struct tw_map nodes, jobs;
-    struct tw_intmap spreads; /* the nodes on which a job failed one way, by a hash of the two */
-    struct tw_intmap counted; /* those hashes with a node's added */
+    struct node *nodes; /* by number, as are the jobs */
+    struct job *jobs;
+    size_t job_count;
+    struct tw_intmap spreads;  /* the nodes on which a job failed one way, by a hash of the two */
+    struct tw_intmap counted;  /* those hashes with a node's number added */
+    struct tw_problem *latest; /* a problem's facts tend to come together */
 };
 
 /* A problem's identity, and what one fact says of its blame. */
@@ -45,26 +47,15 @@ struct verdict {
     enum tw_blame blame;
 };
 
-static void *named(struct court *court, struct tw_map *map, struct tw_str name, size_t size)
-{
-    struct tw_map_entry *entry = tw_map_put(map, name);
-    if (!entry->value) {
-        entry->value = tw_arena_alloc(&court->arena, size);
-        *(struct tw_str *)entry->value = name;
-    }
-    return entry->value;
-}
-
 static struct node *node_of(struct court *court, const struct tw_fact *fact)
 {
-    return named(court, &court->nodes, fact->is.finding.node, sizeof(struct node));
+    return &court->nodes[fact->node_number];
 }
 
 /* NULL if the fact names no job. */
 static struct job *job_of(struct court *court, const struct tw_fact *fact)
 {
-    struct tw_str name = fact->is.finding.job;
-    return name.len ? named(court, &court->jobs, name, sizeof(struct job)) : NULL;
+    return fact->is.finding.job.len ? &court->jobs[fact->job_number] : NULL;
 }
 
 static bool is_open(const struct tw_fact *fact)
@@ -91,22 +82,16 @@ static bool is_later(const struct tw_fact *a, const struct tw_fact *b)
     return (order ? order : tw_str_compare(a->is.finding.job, b->is.finding.job)) < 0;
 }
 
-static uint64_t way_of_failing(const struct tw_fact *fact)
-{
-    const struct tw_finding_summary *finding = &fact->is.finding;
-    return tw_hash_more(tw_hash_more(tw_hash(finding->job), finding->kind), finding->fingerprint);
-}
-
 static int64_t spread_of(const struct court *court, const struct tw_fact *fact)
 {
-    const uint64_t *nodes = tw_intmap_find(&court->spreads, way_of_failing(fact));
+    const uint64_t *nodes = tw_intmap_find(&court->spreads, fact->way_of_failing);
     return nodes ? (int64_t)*nodes : 0;
 }
 
 static void note_failure(struct court *court, const struct tw_fact *fact, struct node *node)
 {
-    uint64_t way = way_of_failing(fact);
-    if ((*tw_intmap_put(&court->counted, tw_hash_more(way, node->name)))++ == 0)
+    uint64_t way = fact->way_of_failing;
+    if ((*tw_intmap_put(&court->counted, way + fact->node_number))++ == 0)
         ++*tw_intmap_put(&court->spreads, way);
 
     struct job *job = job_of(court, fact);
@@ -122,6 +107,7 @@ static void note_failure(struct court *court, const struct tw_fact *fact, struct
 static void note_fact(struct court *court, const struct tw_fact *fact)
 {
     struct node *node = node_of(court, fact);
+    node->name = fact->is.finding.node;
     if (fact->role == TW_ROLE_HARDWARE && (!node->fault || is_better_fault(fact, node->fault)))
         node->fault = fact;
     if (!is_open(fact))
@@ -160,12 +146,12 @@ static bool explains(const struct court *court, const struct node *node, const s
            came_while_broken(court, node->fault, fact);
 }
 
-/* Any fact that names a job and a node shows that the job ran there. */
+/* For a node with a fault. Any fact that names a job shows that the job ran there. */
 static void note_exposure(struct court *court, const struct tw_fact *fact)
 {
     const struct node *node = node_of(court, fact);
     struct job *job = job_of(court, fact);
-    if (!job || !node->fault || !came_while_broken(court, node->fault, fact))
+    if (!job || !came_while_broken(court, node->fault, fact))
         return;
     bool active = is_near_or_after(court, node->fault, fact);
     int order = job->broken ? is_open(job->broken->fault) - is_open(node->fault) : -1;
@@ -178,8 +164,7 @@ static void note_exposure(struct court *court, const struct tw_fact *fact)
 
 static void count_lone_jobs(struct court *court)
 {
-    TW_MAP_EACH (entry, &court->jobs) {
-        const struct job *job = entry->value;
+    for (const struct job *job = court->jobs; job < court->jobs + court->job_count; job++) {
         bool is_victim = job->broken && job->active_when_broken;
         if (job->failed_on && !job->failed_widely && !is_victim) {
             job->failed_on->lone_jobs++;
@@ -194,15 +179,16 @@ static bool is_blamed(const struct court *court, const struct node *node)
     return node->lone_jobs >= court->policy->node_jobs || suspicious >= SUSPICIOUS_WITNESSES;
 }
 
-/* The kernel log names no job, so its lines go with the job that is failing there at the time. */
-static const struct job *job_behind(struct court *court, const struct tw_fact *fact)
+/* The fact that names this one's job. The kernel log names none, so its lines go with the job that
+ * is failing there at the time. */
+static const struct tw_fact *job_witness(struct court *court, const struct tw_fact *fact)
 {
     const struct tw_fact *trouble = node_of(court, fact)->last_job_trouble;
     if (!fact->is.finding.job.len && trouble &&
         llabs(trouble->is.finding.observed_at - fact->is.finding.observed_at) <=
             court->policy->quiet_us)
-        return job_of(court, trouble);
-    return job_of(court, fact);
+        return trouble;
+    return fact;
 }
 
 static struct verdict judge_nameless(const struct court *court, const struct tw_fact *fact)
@@ -226,7 +212,8 @@ static struct verdict judge_nameless(const struct court *court, const struct tw_
 static struct verdict judge_trouble(struct court *court, const struct tw_fact *fact)
 {
     const struct node *node = node_of(court, fact);
-    const struct job *job = job_behind(court, fact);
+    const struct tw_fact *witness = job_witness(court, fact);
+    const struct job *job = job_of(court, witness);
     bool named_job = fact->is.finding.job.len;
     if (explains(court, node, fact))
         return (struct verdict){TW_SCOPE_HARDWARE, node->name, TW_BLAME_NODE};
@@ -241,7 +228,8 @@ static struct verdict judge_trouble(struct court *court, const struct tw_fact *f
     if (job->failed_on && !job->failed_widely && is_blamed(court, job->failed_on))
         return (struct verdict){TW_SCOPE_NODE, job->failed_on->name, TW_BLAME_NODE};
     bool widespread = named_job && spread_of(court, fact) >= court->policy->job_nodes;
-    return (struct verdict){TW_SCOPE_JOB, job->name, widespread ? TW_BLAME_JOB : TW_BLAME_UNKNOWN};
+    return (struct verdict){TW_SCOPE_JOB, witness->is.finding.job,
+                            widespread ? TW_BLAME_JOB : TW_BLAME_UNKNOWN};
 }
 
 static struct verdict judge_fact(struct court *court, const struct tw_fact *fact)
@@ -271,7 +259,7 @@ static bool takes_part(struct court *court, const struct tw_fact *fact)
 {
     if (fact->role == TW_ROLE_HARDWARE)
         return is_open(fact) == is_open(node_of(court, fact)->fault);
-    return fact->role < TW_ROLE_BOOT && is_open(fact);
+    return is_open(fact);
 }
 
 struct tw_str tw_subject_of(enum tw_scope scope, struct tw_str name, struct tw_arena *arena)
@@ -287,21 +275,32 @@ struct tw_str tw_subject_of(enum tw_scope scope, struct tw_str name, struct tw_a
     return (struct tw_str){subject, prefix.len + name.len};
 }
 
+static struct tw_problem *problem_of(struct court *court, struct verdict verdict,
+                                     struct tw_map *problems)
+{
+    if (court->latest && court->latest->scope == verdict.scope &&
+        tw_str_eq(court->latest->name, verdict.name))
+        return court->latest;
+    struct tw_map_entry *entry =
+        tw_map_put(problems, tw_subject_of(verdict.scope, verdict.name, &court->arena));
+    if (!entry->value) {
+        struct tw_problem *added = entry->value = TW_NEW(struct tw_problem);
+        *added = (struct tw_problem){entry->key, verdict.scope, verdict.name};
+    }
+    return court->latest = entry->value;
+}
+
 static void assign(struct court *court, struct tw_fact *fact, struct tw_map *problems)
 {
     struct verdict verdict = judge_fact(court, fact);
-    struct tw_map_entry *entry =
-        tw_map_put(problems, tw_subject_of(verdict.scope, verdict.name, &court->arena));
-    struct tw_problem *problem = entry->value;
-    if (!problem) {
-        entry->value = problem = TW_NEW(struct tw_problem);
-        *problem = (struct tw_problem){entry->key, verdict.scope, verdict.name};
-    }
+    struct tw_problem *problem = problem_of(court, verdict, problems);
     if (verdict.blame != TW_BLAME_UNKNOWN)
         problem->blame = verdict.blame;
     if (fact == node_of(court, fact)->fault)
         problem->closure = fact->is.closure;
     problem->last_seen_at = TW_MAX(problem->last_seen_at, fact->is.seen_at);
+    problem->lasts |= tw_role_lasts(fact->role);
+    problem->digest += tw_hash(TW_BYTES_OF(fact->arrival));
     TW_VEC_PUSH(&problem->facts, fact);
 }
 
@@ -325,7 +324,7 @@ static int compare_subjects(const void *left, const void *right)
                           (*(struct tw_map_entry *const *)right)->key);
 }
 
-static void put_in_order(struct tw_map *problems)
+void tw_problems_sort(struct tw_map *problems)
 {
     TW_VEC(struct tw_map_entry *) entries = {0};
     TW_MAP_EACH (entry, problems) {
@@ -342,31 +341,28 @@ static void put_in_order(struct tw_map *problems)
 void tw_judge(const struct tw_facts *facts, const struct tw_triage_policy *policy,
               struct tw_map *problems)
 {
-    struct court court = {.policy = policy};
-    TW_MAP_EACH (entry, &facts->by_id)
-        note_fact(&court, entry->value);
-    TW_MAP_EACH (entry, &facts->by_id)
-        note_exposure(&court, entry->value);
-    count_lone_jobs(&court);
-    TW_MAP_EACH (entry, &facts->by_id)
-        if (takes_part(&court, entry->value))
-            assign(&court, entry->value, problems);
-    put_in_order(problems);
+    struct court court = {.policy = policy, .job_count = tw_names_bound(&facts->jobs)};
+    court.nodes = TW_ARENA_ARRAY(&court.arena, struct node, tw_names_bound(&facts->nodes));
+    court.jobs = TW_ARENA_ARRAY(&court.arena, struct job, court.job_count);
 
-    tw_map_free(&court.nodes, NULL);
-    tw_map_free(&court.jobs, NULL);
+    TW_VEC_EACH (card, &facts->index)
+        if (card->role < TW_ROLE_BOOT)
+            note_fact(&court, card->fact);
+    TW_VEC_EACH (card, &facts->index)
+        if (court.nodes[card->node_number].fault)
+            note_exposure(&court, card->fact);
+    count_lone_jobs(&court);
+    TW_VEC_EACH (card, &facts->index)
+        if (card->role < TW_ROLE_BOOT && takes_part(&court, card->fact))
+            assign(&court, card->fact, problems);
+
     tw_intmap_free(&court.spreads);
     tw_intmap_free(&court.counted);
     tw_arena_free(&court.arena);
 }
 
-static void free_problem(void *value)
+void tw_problem_free(void *problem)
 {
-    TW_VEC_FREE(&((struct tw_problem *)value)->facts);
-    free(value);
-}
-
-void tw_problems_free(struct tw_map *problems)
-{
-    tw_map_free(problems, free_problem);
+    TW_VEC_FREE(&((struct tw_problem *)problem)->facts);
+    free(problem);
 }

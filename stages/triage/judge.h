@@ -23,13 +23,18 @@ struct tw_problem {
     enum tw_blame blame;
     enum tw_closure closure; /* of a hardware fault that is over */
     int64_t last_seen_at;
-    TW_VEC(struct tw_fact *) facts; /* causes first, then the most severe; never empty */
+    bool lasts;      /* silence does not end it */
+    uint64_t digest; /* of its facts: with the blame, all that its description follows from */
+    TW_VEC(struct tw_fact *) facts; /* never empty */
 };
 
 struct tw_str tw_subject_of(enum tw_scope scope, struct tw_str name, struct tw_arena *arena);
 
-/* Fills an empty map with problems by subject, in order of that. They borrow from the facts. */
+/* Fills an empty map with problems by subject. They borrow from the facts. */
 void tw_judge(const struct tw_facts *facts, const struct tw_triage_policy *policy,
               struct tw_map *problems);
 
-void tw_problems_free(struct tw_map *problems);
+/* Orders the problems by subject, and the facts of each: causes first, then the most severe. */
+void tw_problems_sort(struct tw_map *problems);
+
+void tw_problem_free(void *problem);

@@ -6,6 +6,7 @@ static const struct {
     enum tw_severity least;
     enum tw_role role;
 } roles[] = {
+    {TW_PLACEMENT_KIND, TW_SEVERITY_INFO, TW_ROLE_PLACEMENT},
     {"device.hardware", TW_SEVERITY_WARNING, TW_ROLE_HARDWARE},
     {"api.hardware", TW_SEVERITY_WARNING, TW_ROLE_HARDWARE},
     {"link.degraded", TW_SEVERITY_ERROR, TW_ROLE_SLOW_LINK},
@@ -25,7 +26,6 @@ static const struct {
     {"loss.transport", TW_SEVERITY_WARNING, TW_ROLE_TRANSPORT},
     {"loss.", TW_SEVERITY_WARNING, TW_ROLE_LOSS},
     {"pmu.implausible", TW_SEVERITY_WARNING, TW_ROLE_LOSS},
-    {TW_PLACEMENT_KIND, TW_SEVERITY_INFO, TW_ROLE_PLACEMENT},
     {"", TW_SEVERITY_WARNING, TW_ROLE_FAILURE},
 };
 

@@ -356,6 +356,29 @@ Test(triage, a_dismissed_fault_opens_a_new_incident_only_if_it_recurs)
     expect_open("node:n1:1");
 }
 
+/* With no restart between rounds, an incident that has not changed is not described again. */
+Test(triage, a_standing_incident_is_sent_again_only_for_a_change_or_a_reminder)
+{
+    tw_test_close(&t);
+    open_triage(false, TW_MIB(64));
+    struct tw_finding fault = finding("device.hardware", "n1", "", "x");
+    send(fault);
+    for (int i = 0; i < 5; i++)
+        pass(TW_HOURS(1));
+    cr_assert_eq(t.emitted[TW_TOPIC_INCIDENTS].len, 1);
+
+    fault.revision++;
+    send(on_device(fault, "gpu3"));
+    pass(TW_HOURS(1));
+    cr_assert_eq(t.emitted[TW_TOPIC_INCIDENTS].len, 2);
+    cr_assert(tw_str_is(last_sent()->devices.items[0], "gpu3"));
+
+    pass(TW_HOURS(23));
+    cr_assert_eq(t.emitted[TW_TOPIC_INCIDENTS].len, 2);
+    pass(TW_HOURS(1));
+    cr_assert_eq(t.emitted[TW_TOPIC_INCIDENTS].len, 3);
+}
+
 Test(triage, a_warning_escalates_as_it_spreads)
 {
     for (int n = 1; n <= 10; n++) {
