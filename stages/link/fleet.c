@@ -93,24 +93,32 @@ struct tw_series *tw_fleet_series(struct tw_fleet *fleet, struct tw_node *node,
     return tw_node_add_series(node, cohort, end, far_end);
 }
 
-/* Applies tw_ranks_add or tw_ranks_remove to each of the places that a series has in its cohort. */
-static void for_each_rank(struct tw_fleet *fleet, struct tw_node *node,
-                          const struct tw_series *series,
-                          void (*apply)(struct tw_ranks *, float, void *))
+typedef void change_ranks(struct tw_ranks *ranks, float rate, void *owner);
+
+/* Adds or removes the series' first and last rate. */
+static void change_ends(struct tw_fleet *fleet, struct tw_node *node,
+                        const struct tw_series *series, change_ranks *change)
 {
     const struct tw_link_sample_list *samples = &series->now.samples;
     if (!samples->len)
         return;
-    apply(&series->cohort->first, samples->items[0].rate, node);
-    apply(&series->cohort->last, samples->items[samples->len - 1].rate, node);
-    TW_VEC_EACH (sample, samples)
-        apply(&series->cohort->all, sample->rate, node);
+    change(&series->cohort->first, samples->items[0].rate, node);
+    change(&series->cohort->last, samples->items[samples->len - 1].rate, node);
     note_change(fleet, series->cohort);
+}
+
+/* Adds or removes each of the places that a series has in its cohort. */
+static void change_places(struct tw_fleet *fleet, struct tw_node *node,
+                          const struct tw_series *series, change_ranks *change)
+{
+    change_ends(fleet, node, series, change);
+    TW_VEC_EACH (sample, &series->now.samples)
+        change(&series->cohort->all, sample->rate, node);
 }
 
 void tw_fleet_enter(struct tw_fleet *fleet, struct tw_node *node, const struct tw_series *series)
 {
-    for_each_rank(fleet, node, series, tw_ranks_add);
+    change_places(fleet, node, series, tw_ranks_add);
 }
 
 static void remember(struct tw_link_series_state *link, float rate)
@@ -149,6 +157,7 @@ static void insert(const struct tw_fleet *fleet, struct tw_node *node, struct tw
         return;
     }
     if (samples->len == TW_LINK_WINDOW) {
+        tw_ranks_remove(&series->cohort->all, samples->items[0].rate, node);
         settle_oldest(fleet, node, &series->now);
         at--;
     }
@@ -156,6 +165,7 @@ static void insert(const struct tw_fleet *fleet, struct tw_node *node, struct tw
     memmove(&samples->items[at + 1], &samples->items[at], (samples->len - 1 - at) * sizeof sample);
     samples->items[at] = sample;
     runs[sample.run].uses++;
+    tw_ranks_add(&series->cohort->all, sample.rate, node);
 }
 
 void tw_fleet_record(struct tw_fleet *fleet, struct tw_node *node, struct tw_series *series,
@@ -165,12 +175,15 @@ void tw_fleet_record(struct tw_fleet *fleet, struct tw_node *node, struct tw_ser
     struct tw_link_sample *same_run = tw_series_sample(series, sample.run);
     if (same_run && same_run->rate >= sample.rate)
         return;
-    for_each_rank(fleet, node, series, tw_ranks_remove);
-    if (same_run)
+    change_ends(fleet, node, series, tw_ranks_remove);
+    if (same_run) {
+        tw_ranks_remove(&series->cohort->all, same_run->rate, node);
+        tw_ranks_add(&series->cohort->all, sample.rate, node);
         *same_run = sample;
-    else
+    } else {
         insert(fleet, node, series, sample);
-    tw_fleet_enter(fleet, node, series);
+    }
+    change_ends(fleet, node, series, tw_ranks_add);
 }
 
 /* Silence is no recovery: a confirmed case outlives its rates. */
@@ -179,7 +192,7 @@ static void drop_series(struct tw_fleet *fleet, struct tw_node *node, struct tw_
     TW_VEC_EACH (c, &node->cases)
         c->needs_recovery |=
             c->status == TW_CASE_STATUS_OPEN && c->confirmed && tw_case_covers(c, series);
-    for_each_rank(fleet, node, series, tw_ranks_remove);
+    change_places(fleet, node, series, tw_ranks_remove);
     TW_VEC_EACH (sample, &series->now.samples)
         tw_node_release_run(node, sample->run);
     tw_series_free(series);

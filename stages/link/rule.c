@@ -7,6 +7,14 @@
 #define LEAST_SIGMA 0.01
 #define BISECTIONS 14
 
+static bool takes_in_half(const struct tw_ranks *rates, size_t peers, double median,
+                          double distance)
+{
+    size_t within = tw_ranks_count_below(rates, median + distance) -
+                    tw_ranks_count_below(rates, median - distance);
+    return 2 * within >= peers;
+}
+
 /* The median distance of the peers from their median: the least that takes in half of them. */
 static double median_deviation(const struct tw_ranks *rates, size_t peers, double median)
 {
@@ -14,11 +22,23 @@ static double median_deviation(const struct tw_ranks *rates, size_t peers, doubl
     double enough = median;
     for (int i = 0; i < BISECTIONS; i++) {
         double distance = (too_near + enough) / 2;
-        size_t within = tw_ranks_count_below(rates, median + distance) -
-                        tw_ranks_count_below(rates, median - distance);
-        *(2 * within >= peers ? &enough : &too_near) = distance;
+        *(takes_in_half(rates, peers, median, distance) ? &enough : &too_near) = distance;
     }
     return enough;
+}
+
+/* A suspect is both below a share of the median and an outlier. Healthy peers are so close together
+ * that the share decides, and one look shows that, where their deviation takes many. */
+static double suspect_below(const struct tw_ranks *rates, size_t peers, double median,
+                            const struct tw_link_options *options)
+{
+    double share = options->suspect_below * median;
+    double precision = median / (1 << BISECTIONS);
+    double close = (median - share) / (options->suspect_sigmas * SIGMAS_IN_A_MAD) - 2 * precision;
+    bool are_close = close > 0 && close < median && takes_in_half(rates, peers, median, close);
+    double deviation = are_close ? close : median_deviation(rates, peers, median);
+    double sigma = TW_MAX(SIGMAS_IN_A_MAD * deviation, LEAST_SIGMA * median);
+    return TW_MIN(share, median - options->suspect_sigmas * sigma);
 }
 
 struct tw_yardstick tw_yardstick_of_peers(const struct tw_ranks *rates,
@@ -34,10 +54,8 @@ struct tw_yardstick tw_yardstick_of_peers(const struct tw_ranks *rates,
     } else {
         double median =
             ((double)tw_ranks_at(rates, count / 2) + tw_ranks_at(rates, (count + 1) / 2)) / 2;
-        double spread = SIGMAS_IN_A_MAD * median_deviation(rates, stick.peers, median);
-        double outlier = median - options->suspect_sigmas * TW_MAX(spread, LEAST_SIGMA * median);
         stick.reference = median;
-        stick.suspect_below = TW_MIN(options->suspect_below * median, outlier);
+        stick.suspect_below = suspect_below(rates, stick.peers, median, options);
     }
     stick.degraded_below = options->degraded_below * stick.reference;
     return stick;
