@@ -45,6 +45,9 @@ static const void *find_extent(const void *items, size_t count, size_t item_size
     const char *first = items;
     for (size_t half; (half = count / 2) > 0; count -= half) {
         const char *middle = first + half * item_size;
+        /* Both ways on are fetched now, because a miss of the cache is most of a step's time. */
+        __builtin_prefetch(first + half / 2 * item_size);
+        __builtin_prefetch(middle + half / 2 * item_size);
         first = ((const struct tw_extent *)middle)->start <= address ? middle : first;
     }
     const struct tw_extent *found = (const struct tw_extent *)first;
@@ -150,8 +153,11 @@ static struct tw_position position_of(const struct tw_symbols *symbols, uint64_t
         return (struct tw_position){0};
     const struct tw_line_row *row = &symbols->rows.items[sequence->first_row];
     uint64_t offset = address - sequence->extent.start;
-    for (size_t count = sequence->row_count, half; (half = count / 2) > 0; count -= half)
+    for (size_t count = sequence->row_count, half; (half = count / 2) > 0; count -= half) {
+        __builtin_prefetch(row + half / 2);
+        __builtin_prefetch(row + half + half / 2);
         row += row[half].offset <= offset ? half : 0;
+    }
     return row->position;
 }
 
