@@ -21,6 +21,7 @@
 
 struct registers {
     uint64_t pc, frame_pointer, stack_pointer;
+    uint64_t signature_bits; /* of a saved return address, where the processor signs those */
 };
 
 struct region {
@@ -43,7 +44,11 @@ static bool read_registers(pid_t tid, struct registers *out)
 #if defined(__x86_64__)
     *out = (struct registers){all.rip, all.rbp, all.rsp};
 #else
-    *out = (struct registers){all.pc, all.regs[29], all.sp};
+    struct {
+        uint64_t data, code;
+    } masks = {0}; /* stay zero with no pointer authentication */
+    ptrace(PTRACE_GETREGSET, tid, NT_ARM_PAC_MASK, &(struct iovec){&masks, sizeof masks});
+    *out = (struct registers){all.pc, all.regs[29], all.sp, masks.code};
 #endif
     return true;
 #else
@@ -189,8 +194,9 @@ static void add_frames(struct tw_recorder *recorder, struct tw_stack_event *samp
         add_frame(recorder, sample, memory, record.return_address);
         uint64_t at = record.outer;
         more = sample->frames.len < depth && at >= floor &&
-               read_memory(memory, at, &record, sizeof record) &&
-               is_executable(regions, record.return_address);
+               read_memory(memory, at, &record, sizeof record);
+        record.return_address &= ~registers->signature_bits;
+        more = more && is_executable(regions, record.return_address);
         floor = at + sizeof record;
     }
     if (memory >= 0)
