@@ -14,7 +14,9 @@ SANITIZE := $(if $(SANITIZER),-fsanitize=$(SANITIZER) -fno-sanitize-recover=all 
 PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := $$(shell pkg-config --cflags $(PACKAGES)))$(PACKAGE_CFLAGS)
 PREPROCESS = -std=c17 -D_GNU_SOURCE -DTW_VERSION='"$(VERSION)"' -Istages -I$(BUILD)/gen \
 	$(patsubst -I%,-isystem %,$(PACKAGE_CFLAGS)) $(CPPFLAGS)
-COMPILE = $(CC) $(PREPROCESS) $(WARNINGS) $(SANITIZE) -ffunction-sections -fdata-sections $(CFLAGS) -MMD -MP
+# A fused multiply-add rounds differently, and results must not depend on the processor.
+COMPILE = $(CC) $(PREPROCESS) $(WARNINGS) $(SANITIZE) -ffp-contract=off -ffunction-sections -fdata-sections \
+	$(CFLAGS) -MMD -MP
 LIBS = $(shell pkg-config --libs $(PACKAGES)) -liberty -lm -pthread
 LINK = $(CC) $(SANITIZE) $(CFLAGS) -Wl,--gc-sections -Wl,--as-needed $(LDFLAGS)
 # V=1 shows whole commands.
@@ -43,7 +45,9 @@ $(BUILD)/obj/schemas/generator/%.o: CPPFLAGS += -Ischemas
 $(BUILD)/generate: $(call objects_of,$(GENERATOR_SOURCES))
 	$(call say,LD) $(LINK) $^ -lavro $(LIBS) -o $@
 
-$(BUILD)/gen/stamp: $(BUILD)/generate $(SCHEMAS)
+# A cross build is given the generator of a native one.
+GENERATOR := $(BUILD)/generate
+$(BUILD)/gen/stamp: $(GENERATOR) $(SCHEMAS)
 	$(call say,GEN) mkdir -p $(@D)/schemas && $< $(@D)/schemas $(SCHEMAS) && touch $@
 $(GENERATED) $(GENERATED:.c=.h): $(BUILD)/gen/stamp ;
 $(GENERATED:.c=.o): %.o: %.c

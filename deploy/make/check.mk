@@ -11,8 +11,9 @@ $(UNIT_OBJECTS): CFLAGS := -O0 -g
 $(UNIT_OBJECTS) $(call objects_of,$(wildcard tests/tools/*.c)): | $(BUILD)/gen/stamp
 
 # Criterion finds its tests in sections that nothing refers to.
+LINK_UNIT_TESTS = $(LINK) -Wl,--no-gc-sections $^ -lcriterion -lavro $(LIBS) -o $@
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(ARCHIVE)
-	$(call say,LD) $(LINK) -Wl,--no-gc-sections $^ -lcriterion -lavro $(LIBS) -o $@
+	$(call say,LD) $(LINK_UNIT_TESTS)
 $(TOOLS): $(BUILD)/tools/%: $(BUILD)/obj/tests/tools/%.o $(ARCHIVE)
 	$(call say,LD) $(LINK) $^ -lavro $(LIBS) -o $@
 
