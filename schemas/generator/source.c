@@ -32,47 +32,83 @@ static void write_item(struct writer *w, const struct tw_avro_node *list, const 
     write_value(w, list->items, item, owner);
 }
 
+/* An encoder writes numbers at `at` with no check: it reserves `room` for all of a record's at its
+ * start, and again after each value of unknown size, which `statement` ends. */
+static void encode_unsized(struct writer *w, const char *statement)
+{
+    line(w, "tw_avro_commit(out, at);");
+    line(w, "%s;", statement);
+    line(w, "at = tw_buf_reserve(out, room);");
+}
+
+static bool is_number(const struct tw_avro_node *node)
+{
+    return node->kind == TW_AVRO_INT || node->kind == TW_AVRO_LONG || node->kind == TW_AVRO_FLOAT ||
+           node->kind == TW_AVRO_DOUBLE || node->kind == TW_AVRO_BOOLEAN ||
+           node->kind == TW_AVRO_ENUM;
+}
+
 static void encode_list(struct writer *w, const struct tw_avro_node *node, const char *place,
                         const char *owner)
 {
     const char *i = TEXT(w, "i%d", w->indent);
     line(w, "if (%s.len) {", place);
-    line(w, "tw_avro_put_long(out, (int64_t)%s.len);", place);
-    line(w, "}");
+    line(w, "at = tw_avro_write_long(at, (int64_t)%s.len);", place);
+    line(w, "tw_avro_commit(out, at);");
+    line(w, "at = tw_buf_reserve(out, %s * TW_AVRO_LONGEST_VARINT);",
+         is_number(node->items) ? TEXT(w, "%s.len", place) : "1");
     line(w, "for (size_t %s = 0; %s < %s.len; %s++) {", i, i, place, i);
     write_item(w, node, TEXT(w, "%s.items[%s]", place, i), owner, encode);
     line(w, "}");
-    line(w, "tw_avro_put_long(out, 0);");
+    line(w, "}");
+    encode_unsized(w, "tw_avro_put_long(out, 0)");
 }
 
 static void encode(struct writer *w, const struct tw_avro_node *node, const char *place,
                    const char *owner)
 {
+    const char *kind = tw_avro_kind_name(node->kind);
     switch (node->kind) {
     case TW_AVRO_INT:
     case TW_AVRO_ENUM:
-        line(w, "tw_avro_put_long(out, (int32_t)%s);", place);
+        line(w, "at = tw_avro_write_long(at, (int32_t)%s);", place);
         break;
     case TW_AVRO_LONG:
-        line(w, "tw_avro_put_long(out, (int64_t)%s);", place);
+        line(w, "at = tw_avro_write_long(at, (int64_t)%s);", place);
+        break;
+    case TW_AVRO_BYTES:
+    case TW_AVRO_STRING:
+        encode_unsized(w, TEXT(w, "tw_avro_put_%s(out, %s)", kind, place));
         break;
     case TW_AVRO_FIXED:
-        line(w, "tw_buf_add(out, TW_BYTES_OF(%s));", place);
+        encode_unsized(w, TEXT(w, "tw_buf_add(out, TW_BYTES_OF(%s))", place));
         break;
     case TW_AVRO_RECORD:
-        line(w, "tw_%s_encode(out, &%s);", c_name(w, node), place);
+        encode_unsized(w, TEXT(w, "tw_%s_encode(out, &%s)", c_name(w, node), place));
         break;
     case TW_AVRO_ARRAY:
     case TW_AVRO_MAP:
         encode_list(w, node, place, owner);
         break;
     case TW_AVRO_UNION:
-        line(w, "tw_avro_put_long(out, %s.kind);", place);
+        line(w, "at = tw_avro_write_long(at, %s.kind);", place);
         switch_on_branch(w, node, place, owner, encode);
         break;
     default:
-        line(w, "tw_avro_put_%s(out, %s);", tw_avro_kind_name(node->kind), place);
+        line(w, "at = tw_avro_write_%s(at, %s);", kind, place);
     }
+}
+
+/* A decoder works on a copy of the cursor, which stays in registers because no store to a field
+ * can alias it. So other functions are only lent a copy of that copy. */
+static void decode_elsewhere(struct writer *w, const char *call)
+{
+    line(w, "{");
+    line(w, "struct tw_cursor lent;");
+    line(w, "tw_avro_hand_over(in, &lent);");
+    line(w, "%s;", call);
+    line(w, "tw_avro_hand_over(&lent, in);");
+    line(w, "}");
 }
 
 static void decode_list(struct writer *w, const struct tw_avro_node *node, const char *place,
@@ -80,13 +116,20 @@ static void decode_list(struct writer *w, const struct tw_avro_node *node, const
 {
     const char *left = TEXT(w, "left%d", w->indent);
     const char *room = TEXT(w, "room%d", w->indent);
+    const char *item = TEXT(w, "item%d", w->indent);
     line(w, "for (size_t %s, %s = 0; (%s = tw_avro_get_block(in, %zu));) {", left, room, left,
          node->items->least_bytes);
     line(w, "%s.items = tw_avro_extend(arena, %s.items, %s.len, %s, &%s, sizeof *%s.items);", place,
          place, place, left, room, place);
-    line(w, "for (; %s; %s--, %s.len++) {", left, left, place);
-    write_item(w, node, TEXT(w, "%s.items[%s.len]", place, place), owner, decode);
-    line(w, "}");
+    line(w, "__auto_type %s = %s.items + %s.len;", item, place, place);
+    line(w, "%s.len += %s;", place, left);
+    if (node->kind == TW_AVRO_ARRAY && node->items->kind == TW_AVRO_LONG) {
+        decode_elsewhere(w, TEXT(w, "tw_avro_get_longs(&lent, (int64_t *)%s, %s)", item, left));
+    } else {
+        line(w, "for (; %s; %s--, %s++) {", left, left, item);
+        write_item(w, node, TEXT(w, "(*%s)", item), owner, decode);
+        line(w, "}");
+    }
     line(w, "}");
 }
 
@@ -105,7 +148,7 @@ static void decode(struct writer *w, const struct tw_avro_node *node, const char
         line(w, "tw_cursor_copy(in, &%s, sizeof %s);", place, place);
         break;
     case TW_AVRO_RECORD:
-        line(w, "tw_%s_decode(in, arena, &%s);", c_name(w, node), place);
+        decode_elsewhere(w, TEXT(w, "tw_%s_decode(&lent, arena, &%s)", c_name(w, node), place));
         break;
     case TW_AVRO_ARRAY:
     case TW_AVRO_MAP:
@@ -128,7 +171,7 @@ static void write_fields(struct writer *w, const struct tw_avro_node *record,
         const char *name = record->members[i].name;
         const struct tw_avro_node *present = tw_avro_optional_of(record->members[i].type);
         if (present && write_value == encode)
-            line(w, "tw_avro_put_long(out, value->has_%s);", name);
+            line(w, "at = tw_avro_write_long(at, value->has_%s);", name);
         else if (present)
             line(w, "value->has_%s = tw_avro_get_index(in, 2);", name);
         if (present)
@@ -140,20 +183,30 @@ static void write_fields(struct writer *w, const struct tw_avro_node *record,
     }
 }
 
-static void define_record(struct writer *w, const struct tw_avro_node *record)
+static void define_encoder(struct writer *w, const struct tw_avro_node *record)
 {
     const char *name = c_name(w, record);
     line(w, "void tw_%s_encode(struct tw_buf *out, const struct tw_%s *value) {", name, name);
+    /* A field may start with a byte that says whether it is null. */
+    line(w, "const size_t room = %zu * (1 + TW_AVRO_LONGEST_VARINT);", record->member_count);
+    line(w, "char *at = tw_buf_reserve(out, room);");
     write_fields(w, record, encode);
+    line(w, "tw_avro_commit(out, at);");
     line(w, "}\n");
+}
+
+static void define_decoder(struct writer *w, const struct tw_avro_node *record)
+{
+    const char *name = c_name(w, record);
+    line(w, "__attribute__((flatten))");
     line(w,
          "void tw_%s_decode(struct tw_cursor *from, struct tw_arena *arena, struct tw_%s *value) {",
          name, name);
     line(w, "(void)arena;");
-    /* A copy of the cursor, which no store to a field can alias, stays in registers. */
-    line(w, "struct tw_cursor copy = {from->at, from->end, from->failed}, *in = &copy;");
+    line(w, "struct tw_cursor copy, *in = &copy;");
+    line(w, "tw_avro_hand_over(from, in);");
     write_fields(w, record, decode);
-    line(w, "from->at = copy.at, from->end = copy.end, from->failed = copy.failed;");
+    line(w, "tw_avro_hand_over(in, from);");
     line(w, "}\n");
 }
 
@@ -191,10 +244,12 @@ void write_source(struct writer *w, const struct unit *unit)
     line(w, "/* Generated from schemas/%s.avsc. */", unit->stem);
     line(w, "#include \"schemas/%s.h\"\n", unit->stem);
     TW_VEC_EACH (own, &unit->own_types) {
-        if ((*own)->kind == TW_AVRO_RECORD)
-            define_record(w, *own);
-        else if ((*own)->kind == TW_AVRO_ENUM)
+        if ((*own)->kind == TW_AVRO_RECORD) {
+            define_encoder(w, *own);
+            define_decoder(w, *own);
+        } else if ((*own)->kind == TW_AVRO_ENUM) {
             define_enum(w, *own);
+        }
     }
     if (unit->schema->root->kind == TW_AVRO_RECORD)
         define_type(w, unit);

@@ -7,16 +7,56 @@
 #include "base/cursor.h"
 
 #define TW_AVRO_LONGEST_VARINT 10
+#define TW_USUALLY(condition) __builtin_expect(!!(condition), true)
+
+/* The `write` functions share one reservation among several values. Each needs room for the
+ * longest varint at `at`, and returns where its value ends. */
+
+static inline char *tw_avro_write_long(char *at, int64_t value)
+{
+    uint64_t zigzag = (uint64_t)value << 1 ^ (uint64_t)(value >> 63);
+#pragma GCC unroll 4
+    for (; zigzag >= 0x80; zigzag >>= 7)
+        *at++ = (char)(zigzag | 0x80);
+    *at = (char)zigzag;
+    return at + 1;
+}
+
+static inline char *tw_avro_write_boolean(char *at, bool value)
+{
+    *at = (char)value;
+    return at + 1;
+}
+
+static inline char *tw_avro_write_float(char *at, float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits = htole32(bits);
+    memcpy(at, &bits, sizeof bits);
+    return at + sizeof bits;
+}
+
+static inline char *tw_avro_write_double(char *at, double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits = htole64(bits);
+    memcpy(at, &bits, sizeof bits);
+    return at + sizeof bits;
+}
+
+/* Adds to the buffer what was written in its reserved room, up to `at`. */
+static inline void tw_avro_commit(struct tw_buf *out, const char *at)
+{
+    out->len = (size_t)(at - out->data);
+}
+
+/* The `put` functions make their own room. */
 
 static inline void tw_avro_put_long(struct tw_buf *out, int64_t value)
 {
-    uint64_t zigzag = (uint64_t)value << 1 ^ (uint64_t)(value >> 63);
-    char *start = tw_buf_reserve(out, TW_AVRO_LONGEST_VARINT);
-    char *at = start;
-    for (; zigzag >= 0x80; zigzag >>= 7)
-        *at++ = (char)(zigzag | 0x80);
-    *at++ = (char)zigzag;
-    out->len += (size_t)(at - start);
+    tw_avro_commit(out, tw_avro_write_long(tw_buf_reserve(out, TW_AVRO_LONGEST_VARINT), value));
 }
 
 static inline void tw_avro_put_boolean(struct tw_buf *out, bool value)
@@ -37,28 +77,40 @@ void tw_avro_put_double(struct tw_buf *out, double value);
 void tw_avro_put_string(struct tw_buf *out, struct tw_str text);
 
 struct tw_varint {
-    uint64_t zigzag;
+    int64_t value;
     size_t len; /* 0 if it is damaged or cut short */
 };
 
 /* It takes no cursor, so that a decoder can keep its own in registers. */
 struct tw_varint tw_avro_read_varint(const uint8_t *at, const uint8_t *end);
 
+static inline int64_t tw_avro_unzigzag(uint64_t zigzag)
+{
+    return (int64_t)(zigzag >> 1) ^ -(int64_t)(zigzag & 1);
+}
+
+static inline bool tw_avro_is_next_short(const struct tw_cursor *in)
+{
+    return TW_USUALLY(in->at < in->end && *in->at < 0x80);
+}
+
 static inline int64_t tw_avro_get_long(struct tw_cursor *in)
 {
-    struct tw_varint read = __builtin_expect(in->at < in->end && *in->at < 0x80, true)
-                                ? (struct tw_varint){*in->at, 1}
-                                : tw_avro_read_varint(in->at, in->end);
+    if (tw_avro_is_next_short(in))
+        return tw_avro_unzigzag(*in->at++);
+    struct tw_varint read = tw_avro_read_varint(in->at, in->end);
     in->at += read.len;
-    if (read.len == 0)
+    if (!TW_USUALLY(read.len))
         tw_cursor_fail(in);
-    return (int64_t)(read.zigzag >> 1) ^ -(int64_t)(read.zigzag & 1);
+    return read.value;
 }
 
 static inline int32_t tw_avro_get_int(struct tw_cursor *in)
 {
+    if (tw_avro_is_next_short(in))
+        return (int32_t)tw_avro_unzigzag(*in->at++);
     int64_t value = tw_avro_get_long(in);
-    if (value == (int32_t)value)
+    if (TW_USUALLY(value == (int32_t)value))
         return (int32_t)value;
     tw_cursor_fail(in);
     return 0;
@@ -67,8 +119,10 @@ static inline int32_t tw_avro_get_int(struct tw_cursor *in)
 /* An enum's symbol or a union's branch, out of `count`. */
 static inline unsigned tw_avro_get_index(struct tw_cursor *in, size_t count)
 {
+    if (TW_USUALLY(in->at < in->end && (*in->at & 0x81) == 0 && *in->at < 2 * count))
+        return *in->at++ / 2U;
     uint64_t index = (uint64_t)tw_avro_get_long(in);
-    if (index < count)
+    if (TW_USUALLY(index < count))
         return (unsigned)index;
     tw_cursor_fail(in);
     return 0;
@@ -76,24 +130,65 @@ static inline unsigned tw_avro_get_index(struct tw_cursor *in, size_t count)
 
 static inline bool tw_avro_get_boolean(struct tw_cursor *in)
 {
-    uint8_t byte = tw_cursor_u8(in);
-    if (byte > 1)
-        tw_cursor_fail(in);
-    return byte == 1;
+    if (TW_USUALLY(in->at < in->end && *in->at <= 1))
+        return *in->at++;
+    tw_cursor_skip(in, 1);
+    tw_cursor_fail(in);
+    return false;
 }
 
 /* Bytes or a string, borrowed from the input. */
 static inline struct tw_str tw_avro_get_bytes(struct tw_cursor *in)
 {
-    return tw_cursor_take(in, (size_t)tw_avro_get_long(in));
+    size_t len = (size_t)tw_avro_get_long(in);
+    if (TW_USUALLY(len <= tw_cursor_left(in)))
+        return tw_cursor_take(in, len);
+    tw_cursor_fail(in);
+    return (struct tw_str){0};
 }
 
-float tw_avro_get_float(struct tw_cursor *in);
-double tw_avro_get_double(struct tw_cursor *in);
+static inline float tw_avro_get_float(struct tw_cursor *in)
+{
+    uint32_t bits = tw_cursor_le32(in);
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static inline double tw_avro_get_double(struct tw_cursor *in)
+{
+    uint64_t bits = tw_cursor_le64(in);
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
 
 /* The number of items in the next block of an array or map; 0 at its end. A count that the input
  * is too short to hold, at `least_item_bytes` an item, is damage: nothing is allocated for it. */
-size_t tw_avro_get_block(struct tw_cursor *in, size_t least_item_bytes);
+static inline size_t tw_avro_get_block(struct tw_cursor *in, size_t least_item_bytes)
+{
+    int64_t written = tw_avro_get_long(in);
+    uint64_t count = written < 0 ? -(uint64_t)written : (uint64_t)written;
+    if (!TW_USUALLY(written >= 0))
+        tw_avro_get_long(in); /* the block's size in bytes */
+    if (TW_USUALLY(count <= tw_cursor_left(in) / TW_MAX(least_item_bytes, 1)))
+        return count;
+    tw_cursor_fail(in);
+    return 0;
+}
+
+/* The items of a block of longs, with vector instructions if the processor has them, and without.
+ */
+void tw_avro_get_longs(struct tw_cursor *in, int64_t *items, size_t count);
+void tw_avro_get_longs_portably(struct tw_cursor *in, int64_t *items, size_t count);
+
+/* Copies a cursor member by member: wider moves would wait for the narrow stores before them. */
+static inline void tw_avro_hand_over(const struct tw_cursor *from, struct tw_cursor *to)
+{
+    to->at = from->at;
+    to->end = from->end;
+    to->failed = from->failed;
+}
 
 /* Room in the arena for `extra` items after the `len` that `items` holds. `*room` starts at 0. */
 void *tw_avro_extend(struct tw_arena *arena, void *items, size_t len, size_t extra, size_t *room,

@@ -100,3 +100,113 @@ Test(avro, a_count_that_the_input_cannot_hold_allocates_nothing)
     cr_assert_lt(arena.held_bytes, TW_KIB(1));
     tw_arena_free(&arena);
 }
+
+/* The first number of each length on the wire, its neighbours, and their negatives. */
+static size_t numbers_of_every_length(int64_t *numbers)
+{
+    size_t count = 0;
+    for (int bit = 0; bit < 64; bit++) {
+        for (int step = -1; step <= 1; step++) {
+            numbers[count++] = (int64_t)((1ULL << bit) + step);
+            numbers[count++] = (int64_t)(0 - (1ULL << bit) - step);
+        }
+    }
+    return count;
+}
+
+static struct tw_str as_avro_c_writes(int64_t number, char *room, size_t size)
+{
+    avro_value_t value;
+    avro_writer_t writer = avro_writer_memory(room, (int64_t)size);
+    avro_generic_long_new(&value, number);
+    cr_assert_eq(avro_value_write(writer, &value), 0);
+    struct tw_str written = {room, (size_t)avro_writer_tell(writer)};
+    avro_value_decref(&value);
+    avro_writer_free(writer);
+    return written;
+}
+
+Test(avro, longs_of_every_length_are_those_of_avro_c)
+{
+    int64_t numbers[64 * 6], read[TW_LEN(numbers)];
+    size_t count = numbers_of_every_length(numbers);
+    struct tw_buf ours = {0}, theirs = {0};
+    for (size_t i = 0; i < count; i++) {
+        char room[TW_AVRO_LONGEST_VARINT];
+        struct tw_str one = as_avro_c_writes(numbers[i], room, sizeof room);
+        struct tw_cursor whole = tw_cursor_on(one);
+        cr_assert(tw_avro_get_long(&whole) == numbers[i] && !whole.failed);
+        struct tw_cursor cut = tw_cursor_on(tw_str_take(one, one.len - 1));
+        cr_assert(tw_avro_get_long(&cut) == 0 && cut.failed);
+        tw_buf_add(&theirs, one);
+        tw_avro_put_long(&ours, numbers[i]);
+    }
+    cr_assert(tw_str_eq(tw_buf_str(&ours), tw_buf_str(&theirs)));
+
+    struct tw_cursor in = tw_cursor_on(tw_buf_str(&theirs));
+    for (size_t i = 0; i < count; i++)
+        cr_assert_eq(tw_avro_get_long(&in), numbers[i]);
+    in = tw_cursor_on(tw_buf_str(&theirs));
+    tw_avro_get_longs(&in, read, count);
+    cr_assert(!in.failed && tw_cursor_left(&in) == 0);
+    cr_assert_arr_eq(read, numbers, sizeof numbers);
+    tw_avro_get_longs(&in, read, 1);
+    cr_assert(in.failed);
+    tw_buf_free(&ours);
+    tw_buf_free(&theirs);
+}
+
+#define MOST_LONGS 32
+
+static int64_t random_long(unsigned *seed, int most_bits)
+{
+    uint64_t bits = (uint64_t)rand_r(seed) << 42 ^ (uint64_t)rand_r(seed) << 21 ^ rand_r(seed);
+    return (int64_t)bits >> (63 - rand_r(seed) % most_bits);
+}
+
+/* The bytes have a block of their own, so that a sanitizer sees a read past their end. */
+static void expect_both_paths_to_read_alike(struct tw_str bytes, size_t count)
+{
+    int64_t fast[MOST_LONGS] = {0}, portable[MOST_LONGS] = {0};
+    char *exact = memcpy(malloc(bytes.len), bytes.ptr, bytes.len);
+    struct tw_cursor a = tw_cursor_on((struct tw_str){exact, bytes.len}), b = a;
+    tw_avro_get_longs(&a, fast, count);
+    tw_avro_get_longs_portably(&b, portable, count);
+    if (a.at != b.at || a.failed != b.failed || memcmp(fast, portable, sizeof fast) != 0)
+        cr_assert_fail("the paths read %zu longs from %zu bytes differently", count, bytes.len);
+    free(exact);
+}
+
+Test(avro, arrays_of_longs_are_the_same_with_and_without_vector_instructions)
+{
+    unsigned seed = 1;
+    struct tw_buf out = {0};
+    for (int round = 0; round < 20000; round++) {
+        size_t count = 1 + rand_r(&seed) % MOST_LONGS;
+        out.len = 0;
+        for (size_t i = 0; i < count; i++)
+            tw_avro_put_long(&out, random_long(&seed, 1 + round % 64));
+        struct tw_str bytes = tw_buf_str(&out);
+        expect_both_paths_to_read_alike(bytes, count);
+        expect_both_paths_to_read_alike(tw_str_take(bytes, 1 + rand_r(&seed) % out.len), count);
+        for (int damage = 0; damage < round % 40; damage++)
+            out.data[rand_r(&seed) % out.len] |= (char)rand_r(&seed);
+        expect_both_paths_to_read_alike(bytes, count);
+    }
+    tw_buf_free(&out);
+}
+
+Test(avro, an_invalid_byte_is_repaired_wherever_it_is_in_a_string)
+{
+    for (size_t len = 1; len <= 25; len++) {
+        for (size_t bad = 0; bad < len; bad++) {
+            char text[25];
+            memset(text, 'a', len);
+            text[bad] = '\xFF';
+            struct tw_buf out = {0};
+            tw_avro_put_string(&out, (struct tw_str){text, len});
+            cr_assert(out.len == len + 3 && memcmp(out.data + 1 + bad, "\xEF\xBF\xBD", 3) == 0);
+            tw_buf_free(&out);
+        }
+    }
+}
