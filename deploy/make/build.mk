@@ -26,7 +26,7 @@ objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 SCHEMAS := $(sort $(wildcard schemas/*.avsc))
 GENERATED := $(patsubst %.avsc,$(BUILD)/gen/%.c,$(SCHEMAS)) $(BUILD)/gen/schemas/all.c
-GENERATOR_SOURCES := $(wildcard schemas/generator/*.c) stages/core/avro/schema.c \
+GENERATOR_SOURCES := $(wildcard schemas/generator/*.c) stages/core/avro/schema.c stages/core/json.c \
 	$(addprefix stages/base/,alloc.c arena.c buf.c error.c hash.c map.c str.c vec.c)
 SOURCES := $(sort $(shell find stages -name '*.c' -not -path 'stages/cli/main/*'))
 OBJECTS := $(call objects_of,$(SOURCES)) $(GENERATED:.c=.o)

@@ -1,7 +1,10 @@
 #include "decode/json_stream.h"
 
+#include "core/json.h"
+
 #define LONGEST_TOKEN_BYTES TW_KIB(1)
-#define DEEPEST_NESTING 128
+#define SPELLED(number) #number
+#define NESTED_TOO_DEEPLY(limit) "more than " SPELLED(limit) " levels of nesting"
 
 static void keep(struct tw_json_stream *json, struct tw_str *input, size_t len)
 {
@@ -99,7 +102,8 @@ static enum tw_json_step take_punctuation(struct tw_json_stream *json, char c)
     } else if (c == closer(json) && expects != TW_JSON_PART_COLON && !(wants_value && c == '}')) {
         close_level(json);
         return TW_JSON_END;
-    } else if ((c == '{' || c == '[') && wants_value && json->closers.len < DEEPEST_NESTING) {
+    } else if ((c == '{' || c == '[') && wants_value &&
+               json->closers.len < TW_JSON_DEEPEST_NESTING) {
         open_level(json, c);
     } else if (is_word_char(c) && wants_value) {
         start_token(json, TW_JSON_TOKEN_WORD);
@@ -137,7 +141,8 @@ static const char *damage(const struct tw_json_stream *json)
         [TW_JSON_PART_COLON] = "expected a colon",
         [TW_JSON_PART_COMMA] = "expected a comma or a closing bracket",
     };
-    return json->closers.len >= DEEPEST_NESTING ? "nested too deeply" : expected[json->expects];
+    return json->closers.len >= TW_JSON_DEEPEST_NESTING ? NESTED_TOO_DEEPLY(TW_JSON_DEEPEST_NESTING)
+                                                        : expected[json->expects];
 }
 
 enum tw_json_step tw_json_next(struct tw_json_stream *json, struct tw_str *input,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/map.h"
+#include "core/json.h"
 
 #define DEEPEST_NESTING 64
 #define HEAVIEST_SCHEMA 100000
@@ -262,7 +263,7 @@ static uint64_t fingerprint_of(const struct tw_avro_node *root)
 struct tw_avro_schema *tw_avro_schema_parse(struct tw_str text, struct tw_error *err)
 {
     json_error_t why;
-    json_t *json = json_loadb(text.len ? text.ptr : "", text.len, JSON_DECODE_ANY, &why);
+    json_t *json = tw_json_parse(text, JSON_DECODE_ANY, &why);
     if (!json)
         return tw_fail(err, NULL, "line %d: %s", why.line, why.text);
 

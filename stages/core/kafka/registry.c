@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "core/avro/type.h"
+#include "core/json.h"
 
 #define MEDIA_TYPE "application/vnd.schemaregistry.v1+json"
 #define LARGEST_REPLY_BYTES TW_MIB(8)
@@ -89,7 +90,7 @@ static enum tw_status perform(struct exchange *x, json_t **reply, struct tw_erro
 
     long http = 0;
     curl_easy_getinfo(x->curl, CURLINFO_RESPONSE_CODE, &http);
-    *reply = json_loads(tw_buf_cstr(&x->body), 0, NULL);
+    *reply = tw_json_parse(tw_buf_str(&x->body), 0, NULL);
     if (http == 200 && json_is_object(*reply))
         return TW_OK;
 

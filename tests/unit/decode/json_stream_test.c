@@ -42,7 +42,7 @@ Test(json_stream, damage_is_named)
     cr_assert_str_eq(read_in_pieces(TW_STR("{\"a\":}"), 3), "/a!expected a value ");
     cr_assert_str_eq(read_in_pieces(TW_STR("{\"a\":[1}"), 3),
                      "/a/#=1 /a/#!expected a comma or a closing bracket ");
-    char deep[300] = "{\"a\":";
-    memset(deep + 5, '[', 200);
-    cr_assert(strstr(read_in_pieces(tw_str_of(deep), 7), "!nested too deeply"));
+    char deep[400] = "{\"a\":";
+    memset(deep + 5, '[', 300);
+    cr_assert(strstr(read_in_pieces(tw_str_of(deep), 7), "!more than 256 levels of nesting"));
 }
