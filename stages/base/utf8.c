@@ -1,5 +1,7 @@
 #include "base/utf8.h"
 
+#include "base/encoding.h"
+
 #define REPLACEMENT 0xFFFDU
 
 static bool is_continuation(char c)
@@ -93,12 +95,14 @@ static uint32_t utf16_unit(const char *at, bool big_endian)
 
 void tw_utf8_add_saved_text(struct tw_buf *out, struct tw_str saved)
 {
-    bool big_endian = tw_eat(&saved, "\xFE\xFF");
-    if (!big_endian && !tw_eat(&saved, "\xFF\xFE")) {
+    enum tw_byte_order order = tw_utf16_order(saved);
+    if (order == TW_NOT_UTF16) {
         tw_eat(&saved, "\xEF\xBB\xBF");
         tw_buf_add(out, saved);
         return;
     }
+    bool big_endian = order == TW_UTF16_BIG;
+    tw_eat(&saved, big_endian ? "\xFE\xFF" : "\xFF\xFE");
     for (size_t at = 0; at + 2 <= saved.len; at += 2) {
         uint32_t code = utf16_unit(saved.ptr + at, big_endian);
         uint32_t next = at + 4 <= saved.len ? utf16_unit(saved.ptr + at + 2, big_endian) : 0;

@@ -17,6 +17,6 @@ void tw_utf8_add_repaired(struct tw_buf *out, struct tw_str s);
 /* At most `max_bytes` of `s`, not ending inside a character. */
 struct tw_str tw_utf8_take(struct tw_str s, size_t max_bytes);
 
-/* Appends the text of a small file as people save it: UTF-8 with or without a byte-order mark,
- * or UTF-16 with one. */
+/* Appends the text of a small file as people save it: UTF-8 or UTF-16, with or without a
+ * byte-order mark. */
 void tw_utf8_add_saved_text(struct tw_buf *out, struct tw_str saved);

@@ -1,9 +1,10 @@
 #include "cli/settings.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <unistd.h>
 
-#include "base/utf8.h"
+#include "base/typed.h"
 
 #define SYSTEM_CONFIG "/etc/tracewarden/tracewarden.conf"
 #define LARGEST_CONFIG_BYTES TW_MIB(1)
@@ -54,11 +55,32 @@ static enum tw_status assign(struct tw_settings *settings, const char *name, con
     return TW_OK;
 }
 
-static struct tw_str unquote(struct tw_str value)
+/* Takes off the quotes, and a comment that follows a blank. */
+static struct tw_str bare_value(struct tw_str value)
 {
-    bool quoted = value.len >= 2 && (value.ptr[0] == '"' || value.ptr[0] == '\'') &&
-                  value.ptr[value.len - 1] == value.ptr[0];
-    return quoted ? tw_str_take(tw_str_skip(value, 1), value.len - 2) : value;
+    bool quoted = tw_str_starts(value, "\"") || tw_str_starts(value, "'");
+    for (size_t i = 1; quoted && i < value.len; i++) {
+        if (value.ptr[i] != value.ptr[0])
+            continue;
+        struct tw_str after = tw_str_trim(tw_str_skip(value, i + 1));
+        if (after.len == 0 || after.ptr[0] == '#')
+            return (struct tw_str){value.ptr + 1, i - 1};
+    }
+    for (size_t i = 1; i < value.len; i++)
+        if (value.ptr[i] == '#' && tw_is_space(value.ptr[i - 1]))
+            return tw_str_trim(tw_str_take(value, i));
+    return value;
+}
+
+/* A name may be spelled as on the command line or in the environment: --fail-on, TW_FAIL_ON. */
+static struct tw_str usual_name(struct tw_str name, struct tw_arena *arena)
+{
+    if (!tw_eat(&name, "--"))
+        tw_eat(&name, "TW_");
+    char *usual = tw_arena_alloc(arena, name.len + 1);
+    for (size_t i = 0; i < name.len; i++)
+        usual[i] = (char)(name.ptr[i] == '_' ? '-' : tolower((unsigned char)name.ptr[i]));
+    return (struct tw_str){usual, name.len};
 }
 
 /* Lines before the first [section] are for every command that has the option. */
@@ -68,8 +90,9 @@ static enum tw_status read_config_line(struct tw_settings *settings, struct tw_s
 {
     if (line.len == 0 || line.ptr[0] == '#' || line.ptr[0] == ';')
         return TW_OK;
-    if (tw_str_ends(line, "]") && tw_eat(&line, "[")) {
-        *section = tw_str_trim(tw_str_take(line, line.len - 1));
+    struct tw_str title = bare_value(line);
+    if (tw_str_ends(title, "]") && tw_eat(&title, "[")) {
+        *section = tw_str_trim(tw_str_take(title, title.len - 1));
         return TW_OK;
     }
     struct tw_str name;
@@ -80,14 +103,15 @@ static enum tw_status read_config_line(struct tw_settings *settings, struct tw_s
         return TW_OK;
 
     name = tw_str_trim(name);
-    tw_eat(&name, "--");
-    const struct tw_option *option = find(settings, name, 0);
+    value = tw_str_trim(value);
+    const struct tw_option *option = find(settings, usual_name(name, &settings->arena), 0);
     if (!option)
         return section->len
                    ? tw_fail(err, TW_FATAL, "%s has no option \"%.*s\"", command, TW_STR_ARG(name))
                    : TW_OK;
-    if (assign(settings, option->name,
-               tw_arena_copy(&settings->arena, unquote(tw_str_trim(value))).ptr, err) != TW_OK)
+    if (tw_refuse_typography(value, err) != TW_OK ||
+        assign(settings, option->name, tw_arena_copy(&settings->arena, bare_value(value)).ptr,
+               err) != TW_OK)
         return tw_fail(err, TW_FATAL, "%s: %s", option->name, err->text);
     return TW_OK;
 }
@@ -95,19 +119,14 @@ static enum tw_status read_config_line(struct tw_settings *settings, struct tw_s
 static enum tw_status read_config(struct tw_settings *settings, const char *path,
                                   const char *command, struct tw_error *err)
 {
-    struct tw_buf saved = {0};
     struct tw_buf text = {0};
-    enum tw_status status = tw_buf_read_file(&saved, path, LARGEST_CONFIG_BYTES, err);
-    tw_utf8_add_saved_text(&text, tw_buf_str(&saved));
-
+    enum tw_status status = tw_read_typed_text(&text, path, LARGEST_CONFIG_BYTES, err);
     struct tw_str rest = tw_buf_str(&text);
     struct tw_str section = {0};
-    char line_end = tw_str_contains(rest, "\n") ? '\n' : '\r';
     for (int number = 1; status == TW_OK && rest.len; number++)
-        if (read_config_line(settings, tw_str_trim(tw_eat_field(&rest, line_end)), command,
-                             &section, err) != TW_OK)
+        if (read_config_line(settings, tw_str_trim(tw_eat_field(&rest, '\n')), command, &section,
+                             err) != TW_OK)
             status = tw_fail(err, TW_FATAL, "%s:%d: %s", path, number, err->text);
-    tw_buf_free(&saved);
     tw_buf_free(&text);
     return status;
 }

@@ -6,6 +6,8 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/view/view.h"
+#include "decode/text/scrub.h"
+#include "decode/text/transcoder.h"
 #include "resolve/catalogue/catalogue.h"
 
 #define SYSTEM_DEBUG_ROOT "/usr/lib/debug"
@@ -30,6 +32,7 @@ struct session {
     struct tw_symbols *symbols;
     struct tw_source_places places;
     struct tw_buf out;
+    struct tw_arena scratch;
 };
 
 static void add_name(struct tw_buf *out, struct tw_str name)
@@ -49,14 +52,20 @@ static void add_number(struct tw_buf *out, uint32_t number)
     tw_buf_add(out, (struct tw_str){digits + start, sizeof digits - start});
 }
 
+static bool read_address(struct tw_str line, uint64_t *address)
+{
+    struct tw_str word = tw_str_trim(line);
+    bool is_hex = tw_eat(&word, "0x") || tw_eat(&word, "0X");
+    return is_hex ? tw_str_to_hex(word, address) : tw_str_to_u64(word, address);
+}
+
 /* What is not an address is echoed. */
 static void answer(struct session *session, struct tw_str line)
 {
-    struct tw_str word = tw_str_trim(line);
     uint64_t address;
-    bool is_hex = tw_eat(&word, "0x") || tw_eat(&word, "0X");
     session->places.len = 0;
-    if (is_hex ? tw_str_to_hex(word, &address) : tw_str_to_u64(word, &address))
+    if (read_address(line, &address) ||
+        read_address(tw_scrub_pasting(line, &session->scratch), &address))
         tw_symbols_find(session->symbols, address, &session->places);
     else
         tw_escape_terminal(&session->out, tw_str_trim(line));
@@ -76,9 +85,13 @@ static void answer(struct session *session, struct tw_str line)
 static enum tw_status answer_input(struct session *session, struct tw_error *err)
 {
     struct tw_buf in = {0};
+    struct tw_transcoder transcoder = {0};
+    char bytes[READ_BYTES];
     ssize_t got;
-    while ((got = read(STDIN_FILENO, tw_buf_reserve(&in, READ_BYTES), READ_BYTES)) > 0) {
-        in.len += (size_t)got;
+    while ((got = read(STDIN_FILENO, bytes, sizeof bytes)) > 0) {
+        tw_arena_reset(&session->scratch);
+        struct tw_str saved = {bytes, (size_t)got};
+        tw_buf_add(&in, tw_transcode(&transcoder, saved, true, &session->scratch));
         size_t last_break = tw_str_find_last(tw_buf_str(&in), "\n");
         size_t whole = last_break != TW_NOT_FOUND ? last_break + 1
                        : in.len > READ_BYTES      ? in.len
@@ -92,6 +105,7 @@ static enum tw_status answer_input(struct session *session, struct tw_error *err
     if (in.len)
         answer(session, tw_buf_str(&in));
     tw_buf_free(&in);
+    tw_buf_free(&transcoder.undecoded);
     return got < 0 ? tw_fail(err, TW_FATAL, "standard input: %s", strerror(errno)) : TW_OK;
 }
 
@@ -145,6 +159,7 @@ static enum tw_status symbolize(struct tw_catalogue *catalogue, const struct tw_
     enum tw_status status = arguments->len == 1 ? answer_input(&session, err) : TW_OK;
     tw_view_write(&session.out, stdout);
     tw_buf_free(&session.out);
+    tw_arena_free(&session.scratch);
     TW_VEC_FREE(&session.places);
     return status;
 }

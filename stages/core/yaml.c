@@ -3,6 +3,7 @@
 #include <yaml.h>
 
 #include "base/map.h"
+#include "base/typed.h"
 #include "base/utf8.h"
 
 #define LARGEST_FILE_BYTES TW_MIB(4)
@@ -42,11 +43,14 @@ static size_t line_of_problem(const struct reader *r)
 {
     if (r->parser.error != YAML_READER_ERROR)
         return r->parser.problem_mark.line + 1;
-    size_t line = 1;
-    struct tw_str before = tw_str_take(r->text, r->parser.problem_offset);
-    while (tw_eat_past(&before, "\n"))
-        line++;
-    return line;
+    return tw_str_count(tw_str_take(r->text, r->parser.problem_offset), '\n') + 1;
+}
+
+static struct tw_str line_numbered(struct tw_str text, size_t number)
+{
+    while (--number && text.len)
+        tw_eat_field(&text, '\n');
+    return tw_eat_field(&text, '\n');
 }
 
 static enum tw_status advance(struct reader *r)
@@ -57,6 +61,8 @@ static enum tw_status advance(struct reader *r)
         return TW_OK;
     }
     r->here.line = line_of_problem(r);
+    if (tw_refuse_typography(tw_str_trim(line_numbered(r->text, r->here.line)), r->err) != TW_OK)
+        return tw_yaml_fail(&r->here, r->err, "%s", r->err->text);
     return tw_yaml_fail(&r->here, r->err, "not YAML: %s%s%s",
                         r->parser.problem ? r->parser.problem : "unreadable",
                         r->parser.context ? " " : "", r->parser.context ? r->parser.context : "");
@@ -153,14 +159,18 @@ static enum tw_status read_collection(struct reader *r, int depth, struct tw_yam
     return status;
 }
 
-static void read_scalar(struct reader *r, struct tw_yaml *node)
+static enum tw_status read_scalar(struct reader *r, struct tw_yaml *node)
 {
     struct tw_str text = {(const char *)r->event.data.scalar.value, r->event.data.scalar.length};
-    if (r->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
-        (text.len == 0 || tw_str_is(text, "~") || tw_str_is_nocase(text, "null")))
-        return;
+    if (r->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE) {
+        if (text.len == 0 || tw_str_is(text, "~") || tw_str_is_nocase(text, "null"))
+            return TW_OK;
+        if (tw_refuse_typography(text, r->err) != TW_OK)
+            return tw_yaml_fail(node, r->err, "%s", r->err->text);
+    }
     node->kind = TW_YAML_SCALAR;
     node->text = tw_arena_copy(r->arena, text);
+    return TW_OK;
 }
 
 static enum tw_status read_alias(struct reader *r, struct tw_yaml *node)
@@ -184,7 +194,8 @@ static enum tw_status read_node(struct reader *r, int depth, struct tw_yaml *nod
     const yaml_char_t *anchor_name;
     if (r->event.type == YAML_SCALAR_EVENT) {
         anchor_name = r->event.data.scalar.anchor;
-        read_scalar(r, node);
+        if (read_scalar(r, node) != TW_OK)
+            return TW_FATAL;
     } else if (r->event.type == YAML_SEQUENCE_START_EVENT) {
         anchor_name = r->event.data.sequence_start.anchor;
         node->kind = TW_YAML_LIST;
@@ -228,7 +239,7 @@ const struct tw_yaml *tw_yaml_parse(const char *name, struct tw_str saved, struc
                                     struct tw_error *err)
 {
     struct tw_buf decoded = {0}, text = {0};
-    tw_utf8_add_saved_text(&decoded, saved);
+    tw_add_typed_text(&decoded, saved);
     tw_utf8_add_repaired(&text, tw_buf_str(&decoded));
     tw_buf_cstr(&text);
     struct reader r = {

@@ -1,6 +1,7 @@
 #include "core/kafka/options.h"
 
 #include "base/clock.h"
+#include "base/typed.h"
 #include "base/utf8.h"
 
 #define LARGEST_FILE_BYTES TW_MIB(1)
@@ -42,24 +43,18 @@ const struct tw_option_set tw_kafka_option_set = {
     },
 };
 
-static enum tw_status read_text(const char *path, struct tw_buf *text, struct tw_error *err)
-{
-    struct tw_buf saved = {0};
-    enum tw_status status = tw_buf_read_file(&saved, path, LARGEST_FILE_BYTES, err);
-    tw_utf8_add_saved_text(text, tw_buf_str(&saved));
-    tw_buf_free(&saved);
-    return status;
-}
-
 char *tw_read_secret(const char *path, struct tw_error *err)
 {
+    struct tw_buf saved = {0};
     struct tw_buf text = {0};
     char *secret = NULL;
-    if (read_text(path, &text, err) == TW_OK) {
+    if (tw_buf_read_file(&saved, path, LARGEST_FILE_BYTES, err) == TW_OK) {
+        tw_utf8_add_saved_text(&text, tw_buf_str(&saved));
         while (text.len && (text.data[text.len - 1] == '\n' || text.data[text.len - 1] == '\r'))
             text.len--;
         secret = tw_str_dup(tw_buf_str(&text));
     }
+    tw_buf_free(&saved);
     tw_buf_free(&text);
     return secret;
 }
@@ -96,11 +91,10 @@ static enum tw_status set(rd_kafka_conf_t *conf, struct tw_str setting, bool fro
 static enum tw_status set_from_file(rd_kafka_conf_t *conf, const char *path, struct tw_error *err)
 {
     struct tw_buf text = {0};
-    enum tw_status status = read_text(path, &text, err);
+    enum tw_status status = tw_read_typed_text(&text, path, LARGEST_FILE_BYTES, err);
     struct tw_str rest = tw_buf_str(&text);
-    char line_end = tw_str_contains(rest, "\n") ? '\n' : '\r';
     for (int number = 1; status == TW_OK && rest.len; number++) {
-        struct tw_str line = tw_str_trim(tw_eat_field(&rest, line_end));
+        struct tw_str line = tw_str_trim(tw_eat_field(&rest, '\n'));
         if (line.len && line.ptr[0] != '#' && line.ptr[0] != '!' &&
             set(conf, line, false, err) != TW_OK)
             status = tw_fail(err, TW_FATAL, "%s:%d: %s", path, number, err->text);

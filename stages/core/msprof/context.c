@@ -1,9 +1,11 @@
 #include "core/msprof/context.h"
 
-#include <jansson.h>
 #include <math.h>
 
+#include "base/decimal.h"
+#include "base/typed.h"
 #include "base/utf8.h"
+#include "core/json.h"
 
 #define MOST_CORES 4096
 #define MOST_MHZ 1e5
@@ -46,7 +48,7 @@ static bool is_frequency(double mhz)
 static double mhz_at(const json_t *object, const char *key)
 {
     double mhz = json_number_value(json_object_get(object, key));
-    if (mhz == 0 && !tw_str_to_double(text_at(object, key), &mhz))
+    if (mhz == 0 && !tw_str_to_decimal(text_at(object, key), &mhz))
         return 0;
     return is_frequency(mhz) ? mhz : 0;
 }
@@ -146,7 +148,7 @@ static enum tw_status read_json(struct tw_msprof_context *context, enum tw_mspro
 {
     json_error_t syntax;
     /* Real files hold whole numbers above 2^63, which the library refuses as integers. */
-    json_t *root = json_loadb(text.ptr, text.len, JSON_DECODE_INT_AS_REAL, &syntax);
+    json_t *root = tw_json_parse(text, JSON_DECODE_INT_AS_REAL, &syntax);
     if (!root)
         return tw_fail(err, TW_BAD_RECORD, "not valid JSON: line %d, column %d: %s", syntax.line,
                        syntax.column, syntax.text);
@@ -167,13 +169,9 @@ static enum tw_status read_json(struct tw_msprof_context *context, enum tw_mspro
 static bool line_value(struct tw_str text, const char *key, uint64_t *out)
 {
     while (text.len) {
-        size_t len = 0;
-        while (len < text.len && text.ptr[len] != '\n' && text.ptr[len] != '\r')
-            len++;
-        struct tw_str value = tw_str_take(text, len);
+        struct tw_str value = tw_eat_field(&text, '\n');
         if (tw_str_is_nocase(tw_str_trim(tw_eat_field(&value, ':')), key))
             return tw_str_to_u64(tw_str_trim(value), out);
-        text = tw_str_skip(text, len + 1);
     }
     return false;
 }
@@ -204,7 +202,7 @@ enum tw_status tw_msprof_context_read(struct tw_msprof_context *context, enum tw
 
     struct tw_buf saved = {0};
     struct tw_buf text = {0};
-    tw_utf8_add_saved_text(&saved, content);
+    tw_add_typed_text(&saved, content);
     tw_utf8_add_repaired(&text, tw_buf_str(&saved));
     enum tw_status status;
     if (text.len == 0)

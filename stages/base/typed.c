@@ -1,0 +1,60 @@
+#include "base/typed.h"
+
+#include "base/alloc.h"
+#include "base/utf8.h"
+
+/* Longer ones come before their prefixes. */
+static const struct {
+    const char *saved, *meant;
+} habits[] = {
+    {"\r\n", "\n"}, {"\r", "\n"}, {"\u00A0", " "}, {"\u202F", " "}, {"\u200B", ""}, {"\uFEFF", ""},
+};
+
+static const char *eat_habit(struct tw_str *text)
+{
+    for (size_t i = 0; i < TW_LEN(habits); i++)
+        if (text->ptr[0] == habits[i].saved[0] && tw_eat(text, habits[i].saved))
+            return habits[i].meant;
+    return NULL;
+}
+
+void tw_add_typed_text(struct tw_buf *out, struct tw_str saved)
+{
+    struct tw_buf decoded = {0};
+    tw_utf8_add_saved_text(&decoded, saved);
+    for (struct tw_str rest = tw_buf_str(&decoded); rest.len;) {
+        const char *meant = eat_habit(&rest);
+        if (meant) {
+            tw_buf_add_text(out, meant);
+        } else {
+            tw_buf_add_char(out, rest.ptr[0]);
+            rest = tw_str_skip(rest, 1);
+        }
+    }
+    tw_buf_free(&decoded);
+}
+
+enum tw_status tw_read_typed_text(struct tw_buf *out, const char *path, size_t limit_bytes,
+                                  struct tw_error *err)
+{
+    struct tw_buf saved = {0};
+    enum tw_status status = tw_buf_read_file(&saved, path, limit_bytes, err);
+    if (status == TW_OK)
+        tw_add_typed_text(out, tw_buf_str(&saved));
+    tw_buf_free(&saved);
+    return status;
+}
+
+enum tw_status tw_refuse_typography(struct tw_str value, struct tw_error *err)
+{
+    static const struct {
+        const char *mark;
+        char meant;
+    } marks[] = {{"“", '"'},  {"”", '"'}, {"„", '"'}, {"‘", '\''},
+                 {"’", '\''}, {"–", '-'}, {"—", '-'}};
+    for (size_t i = 0; i < TW_LEN(marks); i++)
+        if (tw_str_starts(value, marks[i].mark))
+            return tw_fail(err, TW_FATAL, "%s is a word processor's mark: type %c instead",
+                           marks[i].mark, marks[i].meant);
+    return TW_OK;
+}

@@ -1,0 +1,15 @@
+/* The small files that people type or paste: settings, rules and the like. */
+#pragma once
+
+#include "base/buf.h"
+
+/* Appends the text in UTF-8, with a line feed for each kind of line end, and with the invisible
+ * characters of web pages made plain. */
+void tw_add_typed_text(struct tw_buf *out, struct tw_str saved);
+
+/* The same for a file, which is refused if it has more than `limit_bytes`. */
+enum tw_status tw_read_typed_text(struct tw_buf *out, const char *path, size_t limit_bytes,
+                                  struct tw_error *err);
+
+/* Fails if a value starts with a word processor's quote or dash, which would pass for text. */
+enum tw_status tw_refuse_typography(struct tw_str value, struct tw_error *err);
