@@ -178,6 +178,7 @@ struct tw_analysis *tw_analysis_start(const struct tw_settings *settings,
 
     analysis->local = tw_local_new(&(struct tw_local_config){
         .state_limit_bytes = analysis->options->memory_bytes / TW_KEYS_IN_BUDGET,
+        .state_budget_bytes = analysis->options->memory_bytes / 8 * 3,
         .rehearse = analysis->options->rehearse,
         .observe = observe,
         .observer = analysis,

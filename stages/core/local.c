@@ -131,6 +131,10 @@ enum tw_status tw_local_feed(struct tw_local *local, enum tw_topic topic, struct
                              const void *record, struct tw_error *err)
 {
     publish(local, topic, key, record);
+    size_t budget_bytes = local->config.state_budget_bytes;
+    TW_VEC_EACH (member, &local->members)
+        while (budget_bytes && (*member)->fold.held_bytes > budget_bytes)
+            tw_fold_evict(&(*member)->fold);
     return outcome(local, err);
 }
 

@@ -5,7 +5,8 @@
 #include "core/stage.h"
 
 struct tw_local_config {
-    size_t state_limit_bytes; /* of one key */
+    size_t state_limit_bytes;  /* of one key */
+    size_t state_budget_bytes; /* of one stage, whose largest keys are evicted past it; 0 is none */
     /* Encodes and decodes every message, and saves and loads a key's state after each of its
      * messages, as the worst luck on Kafka would. The results must not change. */
     bool rehearse;
