@@ -7,6 +7,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #define INPUT_BYTES TW_KIB(64)
 #define MAGIC_BYTES 4
@@ -119,6 +120,9 @@ static enum tw_status step_zstd(struct tw_stream *stream, struct tw_buf *out, si
     size_t result = ZSTD_decompressStream(stream->zstd, &to, &from);
     stream->unread = tw_str_skip(stream->unread, from.pos);
     out->len += to.pos;
+    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+        return tw_fail(err, TW_BAD_RECORD,
+                       "its zstd window is larger than 128 MiB: compress it without --long");
     if (ZSTD_isError(result))
         return tw_fail(err, TW_BAD_RECORD, "damaged zstd data: %s", ZSTD_getErrorName(result));
     if (from.pos || to.pos)

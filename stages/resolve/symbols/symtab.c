@@ -95,6 +95,9 @@ void tw_symbols_read_tables(struct tw_symbols *symbols, const struct tw_elf *elf
     if (inflate_xz(packed, symbols->limit_bytes, &image) && tw_elf_open(&inner, tw_buf_str(&image)))
         read_plain_tables(symbols, &inner);
     else
-        tw_symbols_complain(symbols, "its .gnu_debugdata is damaged");
+        tw_symbols_complain(symbols, "its .gnu_debugdata %s",
+                            image.len >= symbols->limit_bytes
+                                ? "would inflate to more than --symbol-cache"
+                                : "is damaged");
     tw_buf_free(&image);
 }
