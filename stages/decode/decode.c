@@ -103,8 +103,8 @@ static void sniff(struct capture *c, bool last)
     if (c->format)
         c->format->feed(c->format_state, &piece, &c->d);
     else
-        tw_decoding_reject(&c->d, c->d.origin, TW_SEVERITY_ERROR, head,
-                           "neither text nor a known binary format");
+        tw_decoding_reject(&c->d, c->d.origin, TW_SEVERITY_ERROR, head, "%s",
+                           tw_why_no_format(head));
     tw_buf_free(&c->head);
 }
 

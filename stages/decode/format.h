@@ -42,3 +42,6 @@ extern const struct tw_format *const tw_formats[];
 
 const struct tw_format *tw_format_named(struct tw_str name);
 const struct tw_format *tw_format_sniffed(struct tw_str head);
+
+/* Why no format took a capture that starts so, and if possible what to do about it. */
+const char *tw_why_no_format(struct tw_str head);
