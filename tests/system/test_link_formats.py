@@ -129,6 +129,36 @@ def test_output_that_is_cut_short_is_reported_and_gives_no_wrong_rate(tool, last
     assert [f["kind"] for f in findings("-", stdin=text.encode())] == ["input.rejected"]
 
 
+@pytest.mark.parametrize(
+    ("tool", "last"),
+    [
+        ("nvbandwidth", f"Running {H2D}.\n"),
+        ("nvbandwidth", "(GB/s)\n"),
+        ("rocm-bandwidth-test", "bandwidth GB/s\n"),
+        ("bandwidthTest", "1 Device(s)\n"),
+        ("ascend-dmi", "Time(us)\n"),
+    ],
+)
+def test_a_test_that_is_killed_before_its_rates_has_failed(tmp_path, tool, last):
+    whole = OUTPUTS[tool][0]
+    killed = whole[: whole.index(last) + len(last)]
+    (tmp_path / "alone").write_text(killed)
+    (tmp_path / "tried-again").write_text(killed + whole)
+    (tmp_path / "long-log").write_text(killed + "step\n" * 100)
+    assert sorted((Path(f["origin"]["file"]).name, f["kind"]) for f in findings(tmp_path)) == [
+        ("alone", "link.probe_failed"),
+        ("long-log", "input.rejected"),
+        ("tried-again", "link.probe_failed"),
+    ]
+    assert_cuts_change_nothing("links", tmp_path, chunk_sizes=(40,))
+
+
+def test_a_rate_that_may_have_thousands_or_decimals_is_not_guessed():
+    text = OUTPUTS["bandwidthTest"][0].replace("1000.0", "12,345")
+    [found] = findings("-", stdin=text.encode())
+    assert "12,345 may have thousands or decimals" in found["message"]
+
+
 def test_an_unknown_test_is_reported_and_not_taken_for_the_one_before():
     text = nvbandwidth("a", "H100", {H2D: [[55.5]], "future_test": [[1.5]]})
     assert rates(text=text) == [55.5]

@@ -1,4 +1,5 @@
 /* ascend-dmi --bw: for each direction and device a list of sizes, as a table or in JSON. */
+#include "base/decimal.h"
 #include "decode/links/fields.h"
 
 #define JSON_KEY "\"bandwidths\""
@@ -85,12 +86,13 @@ static bool read_row(struct tw_link_reader *r, struct tw_str text)
     struct tw_link_measurement m = {
         .direction = table->direction, .gpu = table->source, .contended = table->contended};
     int32_t copies;
-    double copy_us;
+    double rate, copy_us;
     if (!tw_link_to_size(size[0], &m) || !tw_link_to_number(size[1], &copies) ||
-        !tw_link_to_rate(size[2], TW_GB, &m) || !tw_str_to_double(size[3], &copy_us))
+        !tw_str_to_decimal(size[2], &rate) || !tw_str_to_decimal(size[3], &copy_us))
         return false;
+    m.bytes_per_second = rate * TW_GB;
     m.copy_seconds = copies * copy_us / 1e6;
-    m.has_copy_seconds = true;
+    m.has_bytes_per_second = m.has_copy_seconds = true;
     measure(r, m);
     return true;
 }
@@ -108,6 +110,7 @@ static bool read_line(struct tw_link_reader *r, struct tw_str text)
     }
     if (tw_str_contains(text, "Size(Bytes)") && tw_str_contains(text, "Bandwidth(GB/s)")) {
         table->expects = TW_TABLE_PART_SIZES;
+        tw_link_promise_rates(r);
         return true;
     }
     return read_device(r, text) || (table->expects == TW_TABLE_PART_SIZES && read_row(r, text));
@@ -119,18 +122,18 @@ TW_LINK_RECOGNISER(ascend_dmi, "ascend-dmi", read_line, NULL, "to Device Test", 
 static bool read_quantity(const json_t *object, const char *name, const char *unit, double *number)
 {
     const json_t *member = json_object_get(object, name);
-    struct tw_str text = tw_link_json_text(member);
+    struct tw_str digits = tw_str_trim(tw_link_json_text(member));
+    digits.len -= tw_str_ends(digits, unit) ? strlen(unit) : 0;
     *number = json_number_value(member);
-    return json_is_number(member) ||
-           (tw_eat_double(&text, number) && (!text.len || tw_str_is(tw_str_trim(text), unit)));
+    return json_is_number(member) || tw_str_to_decimal(tw_str_trim(digits), number);
 }
 
 static bool read_json_device(const json_t *group, const char *name, int32_t *number)
 {
     const json_t *id = json_object_get(group, name);
-    if (!json_is_integer(id))
-        return read_one_device(tw_link_json_text(id), number);
-    *number = (int32_t)TW_MIN(TW_MAX(json_integer_value(id), 0), INT32_MAX);
+    if (!json_is_number(id))
+        return read_one_device(tw_str_trim(tw_link_json_text(id)), number);
+    *number = (int32_t)TW_MIN(TW_MAX(json_number_value(id), 0), INT32_MAX);
     return true;
 }
 
@@ -181,9 +184,7 @@ static void end_json(struct tw_link_reader *r)
 {
     struct tw_str text = tw_buf_str(&r->json);
     if (title_in(text) || tw_str_contains(text, "\"execute_times\"")) {
-        json_t *document = json_loadb(text.ptr, text.len, 0, NULL);
-        if (!document)
-            tw_link_reject(r, "its JSON is cut short or damaged");
+        json_t *document = tw_link_parse_json(r);
         size_t i;
         const json_t *group;
         json_array_foreach (json_object_get(document, "bandwidths"), i, group)

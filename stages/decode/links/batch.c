@@ -29,7 +29,8 @@ void tw_link_describe(struct tw_link_reader *r, struct tw_link_device device)
 {
     struct tw_link_device *known = (struct tw_link_device *)tw_link_device(r, device.number);
     if (!known && r->now.devices.len >= TW_LINK_MOST_DEVICES) {
-        tw_link_reject(r, "too many devices in one run; the rest go by their numbers");
+        tw_link_reject(r, "a run has more than %d devices; the rest go by their numbers",
+                       TW_LINK_MOST_DEVICES);
         return;
     }
     if (!known)
@@ -136,10 +137,10 @@ static void end_run(struct tw_link_reader *r)
 
 void tw_link_start_run(struct tw_link_reader *r)
 {
+    tw_link_start_table(r, TW_TABLE_PART_NONE, TW_STR(""));
     end_run(r);
     TW_VEC_FREE(&r->now.devices);
     r->now.host = TW_STR("");
-    tw_link_start_table(r, TW_TABLE_PART_NONE, TW_STR(""));
 }
 
 static void prepare_to_add(struct tw_link_reader *r, int64_t line)
@@ -148,6 +149,7 @@ static void prepare_to_add(struct tw_link_reader *r, int64_t line)
     if (now->measurements.len + now->failures.len >= MOST_PENDING)
         tw_link_send(r);
     r->d->ctx->records++;
+    now->promised_at = 0;
     if (now->has_run)
         return;
     struct tw_origin origin = tw_origin_of_line(r->d, r->line);
@@ -210,7 +212,7 @@ void tw_link_fail(struct tw_link_reader *r, struct tw_link_failure failure)
     failure.tool = tw_str_of(r->tool->name);
     failure.device = tw_link_keep(r, failure.device);
     failure.text = tw_link_keep(r, tw_str_trim(failure.text));
-    failure.line = r->line->number;
+    failure.line = failure.line ? failure.line : r->line->number;
     prepare_to_add(r, failure.line);
     TW_VEC_PUSH(&r->now.failures, failure);
 }

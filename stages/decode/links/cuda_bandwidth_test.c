@@ -54,6 +54,7 @@ static bool read_title(struct tw_link_reader *r)
             tw_link_start_table(r, TW_TABLE_PART_CAPTION, TW_STR(""));
             r->now.table.direction = directions[i].direction;
             r->now.table.contended = devices > 1;
+            tw_link_promise_rates(r);
             return true;
         }
     }
@@ -70,6 +71,12 @@ static bool read_caption(struct tw_link_table *table, struct tw_str text)
     return true;
 }
 
+/* The tool prints one decimal, so 12,345 is from a spreadsheet, and could mean either. */
+static bool may_have_thousands(struct tw_str rate)
+{
+    return rate.len > strlen(",345") && strchr(".,", rate.ptr[rate.len - strlen(",345")]);
+}
+
 static bool read_row(struct tw_link_reader *r, struct tw_str text)
 {
     const struct tw_link_table *table = &r->now.table;
@@ -80,7 +87,9 @@ static bool read_row(struct tw_link_reader *r, struct tw_str text)
     struct tw_str rate = tw_eat_word(&text);
     if (text.len || !rate.len || !tw_is_digit(*rate.ptr))
         return false;
-    if (tw_link_to_rate(rate, table->mebibytes ? MIB : TW_GB, &m))
+    if (table->mebibytes && may_have_thousands(rate))
+        tw_link_reject(r, "%.*s may have thousands or decimals", TW_STR_ARG(rate));
+    else if (tw_link_to_rate(rate, table->mebibytes ? MIB : TW_GB, &m))
         measure(r, m);
     else
         tw_link_reject(r, "a rate is cut short, or is no number");

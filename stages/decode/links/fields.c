@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/decimal.h"
+
 #define LARGEST_JSON_BYTES TW_MIB(4)
 
 bool tw_link_eat(struct tw_str *s, const char *literal)
@@ -34,17 +36,33 @@ bool tw_link_to_number(struct tw_str word, int32_t *number)
 bool tw_link_to_size(struct tw_str word, struct tw_link_measurement *m)
 {
     uint64_t bytes;
-    m->has_size_bytes = tw_str_to_u64(word, &bytes) && bytes <= INT64_MAX;
+    m->has_size_bytes = tw_str_to_whole(word, &bytes) && bytes <= INT64_MAX;
     m->size_bytes = m->has_size_bytes ? (int64_t)bytes : 0;
     return m->has_size_bytes;
 }
 
-bool tw_link_to_rate(struct tw_str word, double unit_bytes, struct tw_link_measurement *m)
+static bool has_decimals(struct tw_str word)
+{
+    return tw_str_contains(word, ".") || tw_str_contains(word, ",");
+}
+
+static bool set_rate(struct tw_str word, double unit_bytes, struct tw_link_measurement *m)
 {
     double rate;
-    m->has_bytes_per_second = tw_str_contains(word, ".") && tw_str_to_double(word, &rate);
+    m->has_bytes_per_second = tw_str_to_decimal(word, &rate);
     m->bytes_per_second = m->has_bytes_per_second ? rate * unit_bytes : 0;
     return m->has_bytes_per_second;
+}
+
+bool tw_link_to_rate(struct tw_str word, double unit_bytes, struct tw_link_measurement *m)
+{
+    return set_rate(has_decimals(word) ? word : TW_STR(""), unit_bytes, m);
+}
+
+bool tw_link_eat_rate(struct tw_str *row, double unit_bytes, struct tw_link_measurement *m)
+{
+    struct tw_str word = tw_eat_word(row);
+    return (row->len ? set_rate : tw_link_to_rate)(word, unit_bytes, m);
 }
 
 struct tw_str tw_link_pci_address(struct tw_link_reader *r, struct tw_str text)
@@ -75,9 +93,22 @@ bool tw_link_read_columns(struct tw_link_reader *r, struct tw_str text)
     return table->columns.len > 0;
 }
 
-static bool is_cell(struct tw_str word)
+static bool eat_cell(struct tw_str *row)
 {
-    return tw_str_is(word, "N/A") || tw_link_to_rate(word, 1, &(struct tw_link_measurement){0});
+    struct tw_str rest = *row;
+    return tw_link_eat_rate(row, 1, &(struct tw_link_measurement){0}) ||
+           tw_str_is_nocase(tw_eat_word(&rest), "N/A");
+}
+
+/* A job's own line may start with a number too, but then goes on with words. */
+static bool look_like_cells(struct tw_str cells)
+{
+    struct tw_str first = tw_eat_word(&cells);
+    struct tw_str second = tw_eat_word(&cells);
+    if (tw_str_is_nocase(first, "N/A"))
+        return true;
+    return first.len && tw_is_digit(*first.ptr) &&
+           (has_decimals(first) || !second.len || tw_is_digit(*second.ptr));
 }
 
 bool tw_link_eat_row(struct tw_link_reader *r, struct tw_str *text, int32_t *row)
@@ -86,16 +117,16 @@ bool tw_link_eat_row(struct tw_link_reader *r, struct tw_str *text, int32_t *row
     if (!tw_link_to_number(tw_eat_word(&cells), row))
         return false;
     struct tw_str rest = cells;
-    struct tw_str word;
     size_t count = 0;
-    while (is_cell(word = tw_eat_word(&rest)))
+    while (count < r->now.table.columns.len && eat_cell(&rest))
         count++;
-    if (count == r->now.table.columns.len && !word.len) {
+    if (count == r->now.table.columns.len && !rest.len) {
+        r->now.promised_at = 0;
         *text = cells;
         return true;
     }
-    if (count || (word.len && tw_is_digit(*word.ptr) && !rest.len))
-        tw_link_reject(r, "a row does not have one rate for each column");
+    if (look_like_cells(cells))
+        tw_link_reject(r, "a row does not have one rate for each column, the last with decimals");
     return false;
 }
 
@@ -121,6 +152,15 @@ void tw_link_start_json(struct tw_link_reader *r)
     r->now.json_depth = 1;
     r->now.json_line = r->line->number;
     tw_link_want_more(r);
+}
+
+json_t *tw_link_parse_json(struct tw_link_reader *r)
+{
+    json_error_t why;
+    json_t *json = tw_json_parse(tw_buf_str(&r->json), 0, &why);
+    if (!json)
+        tw_link_reject(r, "its JSON is cut short or damaged: %s", why.text);
+    return json;
 }
 
 void tw_link_drop_json(struct tw_link_reader *r)

@@ -1,8 +1,7 @@
 /* The fields that several bandwidth tools print alike. */
 #pragma once
 
-#include <jansson.h>
-
+#include "core/json.h"
 #include "decode/links/reader.h"
 
 /* These skip blanks first, and leave `*s` alone if they return false. */
@@ -12,9 +11,13 @@ bool tw_link_eat_number(struct tw_str *s, int32_t *number); /* not negative */
 bool tw_link_to_number(struct tw_str word, int32_t *number);
 bool tw_link_to_size(struct tw_str word, struct tw_link_measurement *m);
 
-/* Sets the rate from a word in that unit. The word must have a decimal point: every table prints
- * one, so a number without it was cut short, and would pass for a slow link. */
+/* Sets the rate from a word in that unit. The word must have a decimal point or comma: every table
+ * prints one, so a number without it was cut short, and would pass for a slow link. */
 bool tw_link_to_rate(struct tw_str word, double unit_bytes, struct tw_link_measurement *m);
+
+/* The same for the next word of a row. One that others follow was not cut short, so it may be a
+ * whole number, as a spreadsheet writes 54.00. */
+bool tw_link_eat_rate(struct tw_str *row, double unit_bytes, struct tw_link_measurement *m);
 
 /* The usual form, 0000:c3:00.0, of "00000000:C3:00" or "c3:0.0"; empty if `text` is neither.
  * It lives in the scratch arena. */
@@ -38,6 +41,10 @@ bool tw_link_is_json(struct tw_str text);
 void tw_link_start_json(struct tw_link_reader *r);
 bool tw_link_gather_json(struct tw_link_reader *r, struct tw_str *text);
 void tw_link_drop_json(struct tw_link_reader *r);
+
+/* What has been gathered, to be released with json_decref(); NULL, and reported, if it is no JSON.
+ */
+json_t *tw_link_parse_json(struct tw_link_reader *r);
 
 /* A string, or a member that is one; else empty. */
 struct tw_str tw_link_json_text(const json_t *string);

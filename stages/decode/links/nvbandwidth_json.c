@@ -1,4 +1,5 @@
 /* nvbandwidth's JSON, which starts at the key "nvbandwidth", whatever text surrounds it. */
+#include "base/decimal.h"
 #include "decode/links/fields.h"
 #include "decode/links/nvbandwidth.h"
 
@@ -51,8 +52,12 @@ static void read_matrix(struct tw_link_reader *r, struct tw_str test, const json
         json_array_foreach (cells, column, cell) {
             struct tw_link_measurement m = {.line = r->now.json_line, .has_bytes_per_second = true};
             double rate = json_number_value(cell);
-            if (!json_is_number(cell) && !tw_str_to_double(tw_link_json_text(cell), &rate))
+            struct tw_str text = tw_str_trim(tw_link_json_text(cell));
+            if (!json_is_number(cell) && !tw_str_to_decimal(text, &rate)) {
+                if (!tw_str_is_nocase(text, "N/A"))
+                    tw_link_reject(r, "a cell of %.*s is neither a rate nor N/A", TW_STR_ARG(test));
                 continue;
+            }
             m.bytes_per_second = rate * TW_GB;
             tw_nvbandwidth_take_cell(r, test, has_parts ? part_of(test, row / side) : TW_STR(""),
                                      (int32_t)(has_parts ? row % side : row), (int32_t)column, m);
@@ -87,7 +92,7 @@ static void read_document(struct tw_link_reader *r, const json_t *root)
 
 static bool parse(struct tw_link_reader *r)
 {
-    json_t *document = json_loadb(r->json.data, r->json.len, 0, NULL);
+    json_t *document = tw_json_parse(tw_buf_str(&r->json), 0, NULL);
     if (!document)
         return false;
     const json_t *root = json_object_get(document, "nvbandwidth");
@@ -104,9 +109,10 @@ static void salvage(struct tw_link_reader *r)
     struct tw_str text = tw_buf_str(&r->json);
     if (!tw_str_contains(text, "\"testcases\"") && !tw_str_contains(text, "\"Driver Version\""))
         return;
-    tw_link_reject(r, "its JSON is cut short or damaged; only the tests before that are read");
     json_error_t error;
-    json_decref(json_loadb(text.ptr, text.len, 0, &error));
+    json_decref(tw_json_parse(text, 0, &error));
+    tw_link_reject(r, "its JSON is cut short or damaged: %s; only the tests before that are read",
+                   error.text);
     size_t end = tw_str_find_last(tw_str_take(text, (size_t)error.position), "}");
     if (end != TW_NOT_FOUND) {
         r->json.len = end;

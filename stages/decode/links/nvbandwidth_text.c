@@ -124,6 +124,7 @@ static bool read_caption(struct tw_link_reader *r, struct tw_str text)
     struct tw_link_table *table = &r->now.table;
     if (!tw_str_ends(text, "bandwidth (GB/s)"))
         return false;
+    tw_link_promise_rates(r);
     table->expects = TW_TABLE_PART_COLUMNS;
     table->part = TW_STR("");
     for (size_t i = 0; i < TW_LEN(parts); i++)
@@ -141,7 +142,7 @@ static bool read_row(struct tw_link_reader *r, struct tw_str text)
         return false;
     TW_VEC_EACH (column, &table->columns) {
         struct tw_link_measurement m = {0};
-        if (tw_link_to_rate(tw_eat_word(&text), TW_GB, &m))
+        if (tw_link_eat_rate(&text, TW_GB, &m))
             tw_nvbandwidth_take_cell(r, table->test, table->part, row, *column, m);
     }
     return true;
@@ -160,6 +161,8 @@ static bool read_test_name(struct tw_link_reader *r)
     tw_link_heading(r, "Running ", &(struct tw_str){0});
     tw_link_send(r);
     tw_link_start_table(r, TW_TABLE_PART_CAPTION, name);
+    if (family_of(name))
+        tw_link_promise_rates(r);
     return true;
 }
 
@@ -189,7 +192,8 @@ static bool read_line(struct tw_link_reader *r, struct tw_str text)
         tw_link_send(r);
         return true;
     }
-    return read_caption(r, text) ||
+    return tw_str_starts(text, "Sample ") /* of --verbose, and there may be many */ ||
+           read_caption(r, text) ||
            (table->expects == TW_TABLE_PART_COLUMNS && tw_link_read_columns(r, text)) ||
            (table->expects == TW_TABLE_PART_MATRIX && read_row(r, text));
 }

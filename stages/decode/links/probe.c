@@ -1,4 +1,5 @@
-/* The output of `tracewarden probe --json`: one object a line. See docs/probe.md. */
+/* The output of `tracewarden probe --json`: one object a line, unless a formatter has been at it.
+ * See docs/probe.md. */
 #include "base/clock.h"
 #include "decode/links/fields.h"
 
@@ -43,6 +44,7 @@ static void read_rate(struct tw_link_reader *r, const json_t *line, enum tw_rate
     struct tw_link_measurement m = {
         .test = tw_link_json_member(line, "action"),
         .kind = kind,
+        .line = r->now.json_line,
         .contended = json_is_true(json_object_get(line, "contended")),
     };
     int direction = index_of(tw_link_direction_names, TW_LINK_DIRECTION_SYMBOL_COUNT,
@@ -53,8 +55,9 @@ static void read_rate(struct tw_link_reader *r, const json_t *line, enum tw_rate
     }
     m.direction = (enum tw_link_direction)direction;
     m.has_cpu = read_count(line, "cpu", &m.cpu);
-    m.size_bytes = json_integer_value(json_object_get(line, "size_bytes"));
-    m.has_size_bytes = m.size_bytes > 0;
+    double size;
+    m.has_size_bytes = read_number(line, "size_bytes", &size) && size >= 1 && size < 0x1p63;
+    m.size_bytes = m.has_size_bytes ? (int64_t)size : 0;
     m.has_bytes_per_second = read_number(line, "bytes_per_second", &m.bytes_per_second);
     m.has_copy_seconds = read_number(line, "copy_seconds", &m.copy_seconds);
     m.has_pcie = read_pcie(json_object_get(line, "pcie"), &m.pcie);
@@ -79,31 +82,58 @@ static void read_event(struct tw_link_reader *r, const json_t *line)
                             .device = tw_link_json_member(line, "device"),
                             .wrong_data = json_is_true(json_object_get(line, "wrong_data")),
                             .text = tw_link_json_member(line, "text"),
+                            .line = r->now.json_line,
                         });
     } else if (tw_str_is(event, "start")) {
         tw_link_start_run(r);
         r->now.host = tw_link_keep(r, tw_link_json_member(line, "node"));
     } else if (tw_str_is(event, "end")) {
         tw_link_send(r);
+    } else if (!event.len) {
+        tw_link_reject(r, "an object has no event after " KEY ": keep the order of the keys");
     } else {
         r->d->ctx->records += tw_str_is(event, "link");
     }
 }
 
-static bool read_line(struct tw_link_reader *r, struct tw_str text)
+static void end_object(struct tw_link_reader *r)
 {
-    struct tw_str before;
-    size_t brace = tw_str_cut(text, KEY, &before, NULL) ? tw_str_find_last(before, "{") : 0;
-    if (brace == TW_NOT_FOUND || !tw_str_starts(tw_str_skip(text, brace), "{"))
+    json_t *object = r->json.len ? tw_link_parse_json(r) : NULL;
+    if (object)
+        read_event(r, object);
+    json_decref(object);
+    tw_link_drop_json(r);
+}
+
+/* An object starts at its brace or, if that was on an earlier line, at the key that comes first. */
+static bool start_object(struct tw_link_reader *r, struct tw_str *text)
+{
+    struct tw_str before, after;
+    if (!tw_str_cut(*text, KEY, &before, &after) || !tw_link_eat(&after, ":"))
         return false;
-    text = tw_str_skip(text, brace);
-    json_t *line = json_loadb(text.ptr, text.len, JSON_DISABLE_EOF_CHECK, NULL);
-    if (line)
-        read_event(r, line);
-    else
-        tw_link_reject(r, "a line is cut short, or is not valid JSON");
-    json_decref(line);
+    end_object(r);
+    size_t brace = tw_str_find(before, "{\"");
+    brace = brace != TW_NOT_FOUND ? brace : tw_str_find(before, "{ ");
+    *text = tw_str_skip(*text, brace != TW_NOT_FOUND ? brace + 1 : before.len);
+    tw_link_start_json(r);
     return true;
 }
 
-TW_LINK_RECOGNISER(probe, "probe", read_line, NULL, KEY);
+static bool read_line(struct tw_link_reader *r, struct tw_str text)
+{
+    struct tw_str whole = r->line->text;
+    if (start_object(r, &whole)) {
+        tw_link_json_heading(r, KEY);
+        text = whole;
+    } else if (!r->now.json_depth || !tw_link_is_json(text)) {
+        return false;
+    }
+    while (tw_link_gather_json(r, &text)) {
+        end_object(r);
+        if (!start_object(r, &text))
+            break;
+    }
+    return true;
+}
+
+TW_LINK_RECOGNISER(probe, "probe", read_line, end_object, KEY);

@@ -1,6 +1,8 @@
 /* A reader's life: the lines it is shown, its memory and its checkpoint. */
 #include "decode/links/reader.h"
 
+#include <inttypes.h>
+
 #include "base/utf8.h"
 
 /* A job's own prints may fall between the lines of a table. */
@@ -34,17 +36,38 @@ bool tw_link_heading(struct tw_link_reader *r, const char *marker, struct tw_str
     return true;
 }
 
+void tw_link_promise_rates(struct tw_link_reader *r)
+{
+    r->now.promised_at = r->line->number;
+}
+
+static void report_broken_promise(struct tw_link_reader *r)
+{
+    struct tw_str test = r->now.table.test.len ? r->now.table.test : TW_STR("a test");
+    struct tw_str text = tw_arena_printf(
+        r->d->ctx->scratch, "%.*s has no rates, so it was stopped or its table was changed",
+        TW_STR_ARG(test));
+    tw_link_fail(r, (struct tw_link_failure){.text = text, .line = r->now.promised_at});
+}
+
 void tw_link_start_table(struct tw_link_reader *r, enum tw_table_part expects, struct tw_str test)
 {
+    if (r->now.promised_at)
+        report_broken_promise(r);
     TW_VEC_FREE(&r->now.table.columns);
     r->now.table = (struct tw_link_table){.expects = expects, .test = tw_link_keep(r, test)};
 }
 
-void tw_link_reject(struct tw_link_reader *r, const char *cause)
+void tw_link_reject(struct tw_link_reader *r, const char *format, ...)
 {
+    va_list args;
+    va_start(args, format);
+    struct tw_str cause = tw_arena_vprintf(r->d->ctx->scratch, format, args);
+    va_end(args);
+    r->now.promised_at = 0;
     struct tw_origin where = tw_origin_of_line(r->d, r->line);
     tw_decoding_reject(r->d, &where, TW_SEVERITY_WARNING, r->line->text, "%s: %s", r->tool->name,
-                       cause);
+                       cause.ptr);
 }
 
 static void free_lists(struct tw_link_reading *now)
@@ -81,9 +104,31 @@ void tw_link_reader_interrupt(struct tw_link_reader *r)
 void tw_link_reader_pass_over(struct tw_link_reader *r)
 {
     if (r->now.patience > 0 && --r->now.patience == 0) {
+        if (r->now.promised_at)
+            tw_link_reject(r, "no rates follow the heading of line %" PRId64 " within %d lines",
+                           r->now.promised_at, PATIENCE_LINES);
         tw_link_reader_interrupt(r);
         tw_link_send(r);
     }
+}
+
+/* Where decimals have commas, a spreadsheet divides cells with semicolons, and pads its rows with
+ * them. */
+static struct tw_str without_semicolons(const struct tw_link_reader *r, struct tw_str text)
+{
+    enum tw_table_part expects = r->now.table.expects;
+    bool in_rows = expects == TW_TABLE_PART_COLUMNS || expects == TW_TABLE_PART_MATRIX ||
+                   expects == TW_TABLE_PART_SIZES;
+    while (tw_eat(&text, ";"))
+        ;
+    while (tw_str_ends(text, ";"))
+        text.len--;
+    if (!in_rows || !tw_str_contains(text, ";"))
+        return text;
+    char *blanked = tw_arena_alloc(r->d->ctx->scratch, text.len);
+    for (size_t i = 0; i < text.len; i++)
+        blanked[i] = (char)(text.ptr[i] == ';' ? ' ' : text.ptr[i]);
+    return (struct tw_str){blanked, text.len};
 }
 
 void tw_link_reader_read(struct tw_link_reader *r)
@@ -93,7 +138,7 @@ void tw_link_reader_read(struct tw_link_reader *r)
     struct tw_str text = r->line->text;
     for (int32_t i = 0; i < TW_MIN(r->now.prefix_words, MOST_PREFIX_WORDS); i++)
         tw_eat_word(&text);
-    if (!r->tool->read(r, tw_str_trim(text)))
+    if (!r->tool->read(r, tw_str_trim(without_semicolons(r, tw_str_trim(text)))))
         tw_link_reader_pass_over(r);
     else if (r->now.patience > 0)
         tw_link_want_more(r);

@@ -46,6 +46,10 @@ void tw_link_want_more(struct tw_link_reader *r);
 /* Starts a table, or with TW_TABLE_PART_NONE ends one. */
 void tw_link_start_table(struct tw_link_reader *r, enum tw_table_part expects, struct tw_str test);
 
+/* The line is a heading that rates must follow. If the tool's output, or its table, ends with no
+ * rate, error or rejection, the test has failed. */
+void tw_link_promise_rates(struct tw_link_reader *r);
+
 /* The tool has been started anew: sends what is pending, and forgets its devices. */
 void tw_link_start_run(struct tw_link_reader *r);
 
@@ -56,7 +60,7 @@ const struct tw_link_device *tw_link_device(const struct tw_link_reader *r, int3
 /* Takes a rate. Its tool, class, line and the names of its devices are filled in. */
 void tw_link_measure(struct tw_link_reader *r, struct tw_link_measurement m);
 void tw_link_fail(struct tw_link_reader *r, struct tw_link_failure failure);
-void tw_link_reject(struct tw_link_reader *r, const char *cause);
+TW_PRINTF(2, 3) void tw_link_reject(struct tw_link_reader *r, const char *format, ...);
 
 /* Sends what is pending. Call it where a test ends, so that its links are judged together. */
 void tw_link_send(struct tw_link_reader *r);

@@ -55,7 +55,7 @@ static int32_t count_cpus(const struct tw_link_reader *r, struct tw_str first_ro
         if (device->address.len)
             return device->number;
     int32_t cpus = 0;
-    while (tw_str_is(tw_eat_word(&first_row), "N/A"))
+    while (tw_str_is_nocase(tw_eat_word(&first_row), "N/A"))
         cpus++;
     return TW_MAX(cpus, 1);
 }
@@ -71,7 +71,7 @@ static bool read_matrix_row(struct tw_link_reader *r, struct tw_str text)
     TW_VEC_EACH (column, &table->columns) {
         struct tw_link_measurement m = {.test = table->test};
         bool mirrored = is_two_way(table) && *column < row;
-        if (tw_link_to_rate(tw_eat_word(&text), TW_GB, &m) && !mirrored &&
+        if (tw_link_eat_rate(&text, TW_GB, &m) && !mirrored &&
             place(&m, (struct end){row, row < table->cpus},
                   (struct end){*column, *column < table->cpus}, is_two_way(table)))
             tw_link_measure(r, m);
@@ -110,7 +110,7 @@ static bool read_sweep_row(struct tw_link_reader *r, struct tw_str text)
     struct tw_link_measurement m = {
         .test = table->test, .size_bytes = (int64_t)size << shift, .has_size_bytes = true};
     for (int column = 0; column < 4; column++) {
-        if (!tw_link_to_rate(tw_eat_word(&text), TW_GB, &m)) {
+        if (!tw_link_eat_rate(&text, TW_GB, &m)) {
             tw_link_reject(r, "a row of a sweep is cut short");
             return true;
         }
@@ -145,6 +145,8 @@ static bool read_title(struct tw_link_reader *r)
                             tw_str_of(tables[i].test));
         if (tables[i].both_ways)
             r->now.table.direction = TW_LINK_DIRECTION_BIDIR_SUM;
+        if (r->now.table.expects != TW_TABLE_PART_NONE && r->now.table.test.len)
+            tw_link_promise_rates(r);
         return true;
     }
     return false;

@@ -1,10 +1,12 @@
 /* The JSON of the ROCm Validation Suite: {"pebb": {"ACTION": [RECORD, ...]}} from ROCm 5.0, and
  * flat records before. Many releases write invalid JSON around the records, and a killed run leaves
  * it open, so only the records go to a JSON parser. */
+#include "base/decimal.h"
 #include "decode/links/fields.h"
 #include "decode/links/rvs.h"
 
 #define FLAT_KEY "\"loglevel\""
+#define FLAT_RATE_KEY "bandwidth (GBps)\""
 #define MOST_UNDECIDED 4096
 
 /* The table's test is the action, and its direction tells the module. */
@@ -45,12 +47,17 @@ static void read_flat_record(struct tw_link_reader *r, const json_t *record)
         m.kind = TW_RATE_KIND_INTERVAL;
     }
     int32_t source, destination;
-    if (!rate.len || !read_flat_ends(record, &source, &destination))
+    struct tw_str module = tw_str_trim(tw_link_json_member(record, "module"));
+    bool is_pair = tw_str_is_nocase(module, "pbqt") || tw_str_is_nocase(module, "pqt");
+    if (!m.test.len || !(is_pair || tw_str_is_nocase(module, "pebb")) ||
+        !read_flat_ends(record, &source, &destination)) {
+        tw_link_reject(r, "a record has a rate, but no action, module or link after its loglevel");
         return;
-    set_ends(&m, !tw_str_is(tw_link_json_member(record, "module"), "pebb"), source, destination);
+    }
+    set_ends(&m, is_pair, source, destination);
     tw_link_to_rate(tw_eat_word(&rate), tw_rvs_unit_bytes(r), &m);
     m.has_copy_seconds =
-        tw_str_to_double(tw_link_json_member(record, "duration (sec)"), &m.copy_seconds);
+        tw_str_to_decimal(tw_link_json_member(record, "duration (sec)"), &m.copy_seconds);
     tw_link_measure(r, m);
 }
 
@@ -69,7 +76,7 @@ static void hold(struct tw_link_reader *r, struct tw_link_measurement m)
     if (r->now.undecided.len < MOST_UNDECIDED)
         TW_VEC_PUSH(&r->now.undecided, m);
     else
-        tw_link_reject(r, "an action has too many links");
+        tw_link_reject(r, "an action has more than %d links", MOST_UNDECIDED);
 }
 
 static void end_action(struct tw_link_reader *r, bool complete)
@@ -110,25 +117,22 @@ static void read_record(struct tw_link_reader *r, const json_t *record)
 static void parse_record(struct tw_link_reader *r)
 {
     struct tw_str text = tw_buf_str(&r->json);
-    if (tw_str_contains(text, in_module(r) ? "\"throughput\"" : "bandwidth (GBps)\"")) {
-        json_t *record = json_loadb(text.ptr, text.len, 0, NULL);
+    if (tw_str_contains(text, in_module(r) ? "\"throughput\"" : FLAT_RATE_KEY)) {
+        json_t *record = tw_link_parse_json(r);
         if (record)
             (in_module(r) ? read_record : read_flat_record)(r, record);
-        else
-            tw_link_reject(r, "a record is not valid JSON");
         json_decref(record);
     }
     tw_link_drop_json(r);
 }
 
-/* Moves past the next key that names a module, and starts that module. */
+/* If `*s` starts with a key that names a module, moves past it and starts that module. */
 static bool eat_module(struct tw_link_reader *r, struct tw_str *s)
 {
     static const char *const keys[] = {"\"pebb\"", "\"pbqt\"", "\"pqt\""};
     for (size_t i = 0; i < TW_LEN(keys); i++) {
         struct tw_str rest = *s;
-        if (tw_eat_past(&rest, keys[i]) && tw_link_eat(&rest, ":") && tw_link_eat(&rest, "{")) {
-            tw_link_json_heading(r, keys[i]);
+        if (tw_eat(&rest, keys[i]) && tw_link_eat(&rest, ":") && tw_link_eat(&rest, "{")) {
             tw_link_start_table(r, TW_TABLE_PART_ACTION, TW_STR(""));
             r->now.table.direction = i ? TW_LINK_DIRECTION_P2P : TW_LINK_DIRECTION_UNKNOWN;
             *s = rest;
@@ -165,35 +169,51 @@ static void interrupt(struct tw_link_reader *r)
     end_action(r, false);
 }
 
-static bool eat_flat_start(struct tw_link_reader *r, struct tw_str *s)
+/* Moves to the next module or flat record. Such a record starts at its brace or, if that was on an
+ * earlier line, at "loglevel", which RVS writes first. */
+static bool find_start(struct tw_link_reader *r, struct tw_str *s)
 {
-    size_t at = tw_str_find(*s, FLAT_KEY);
-    if (at == TW_NOT_FOUND)
-        return false;
-    *s = tw_str_skip(*s, at);
-    tw_link_json_heading(r, FLAT_KEY);
-    tw_link_start_json(r);
-    return true;
+    struct tw_str record = {0};
+    bool has_rate = false;
+    for (; s->len; *s = tw_str_skip(*s, 1)) {
+        record = tw_str_starts(*s, "{") ? tw_str_skip(*s, 1) : record;
+        has_rate |= tw_str_starts(*s, "\"" FLAT_RATE_KEY);
+        if (eat_module(r, s))
+            return true;
+        struct tw_str rest = *s;
+        if (tw_eat(&rest, FLAT_KEY) && tw_link_eat(&rest, ":")) {
+            *s = record.ptr ? record : *s;
+            tw_link_start_json(r);
+            return true;
+        }
+    }
+    if (has_rate)
+        tw_link_reject(r, "a rate comes before its record's loglevel: keep the order of the keys");
+    return false;
 }
 
 static bool read_line(struct tw_link_reader *r, struct tw_str s)
 {
-    if (!r->now.json_depth && !in_module(r))
+    if (!r->now.json_depth && !in_module(r)) {
         s = r->line->text;
-    else if (!tw_link_is_json(s))
+        if (!find_start(r, &s))
+            return false;
+        tw_link_json_heading(r, in_module(r) ? "\"p" : FLAT_KEY);
+    } else if (!tw_link_is_json(s)) {
         return false;
+    }
     while (s.len) {
         if (r->now.json_depth) {
             if (tw_link_gather_json(r, &s))
                 parse_record(r);
         } else if (in_module(r)) {
             eat_structure(r, &s);
-        } else if (!eat_flat_start(r, &s) && !eat_module(r, &s)) {
-            return false;
+        } else {
+            find_start(r, &s);
         }
     }
     return true;
 }
 
 TW_LINK_RECOGNISER(rvs_json, "rvs", read_line, interrupt, "\"pebb\"", "\"pbqt\"", "\"pqt\"",
-                   "\"loglevel\" :");
+                   FLAT_KEY, "\"" FLAT_RATE_KEY);

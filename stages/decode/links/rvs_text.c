@@ -3,6 +3,7 @@
  *     [RESULT] [302379.847423] [ACTION] pcie-bandwidth [ 1/16] CPU GPU h2d::true d2h::false VALUE
  *
  * Releases differ in how they spell a CPU, a GPU and a flag. */
+#include "base/decimal.h"
 #include "decode/links/fields.h"
 #include "decode/links/rvs.h"
 
@@ -132,7 +133,7 @@ static void read_rate(struct tw_link_reader *r, struct tw_str s, struct tw_link_
     }
     m.bytes_per_second *= tw_rvs_unit_bytes(r);
     m.has_copy_seconds =
-        eat_label(&s, "duration") && tw_str_to_double(tw_eat_word(&s), &m.copy_seconds);
+        eat_label(&s, "duration") && tw_str_to_decimal(tw_eat_word(&s), &m.copy_seconds);
     tw_link_measure(r, m);
 }
 

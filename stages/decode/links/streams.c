@@ -66,7 +66,7 @@ static void drive(struct streams *s, const struct tw_map_entry *stream, const st
                   struct tw_decoding *d, void (*step)(struct tw_link_reader *))
 {
     struct tw_link_reader *r = stream->value;
-    struct tw_line earlier = {.number = r->now.json_line};
+    struct tw_line earlier = {.number = TW_MAX(r->now.json_line, r->now.promised_at)};
     if (!line)
         tw_str_cut(stream->key, "/", &earlier.host, NULL);
     r->d = d;
@@ -84,6 +84,23 @@ static void drive_all(struct streams *s, struct tw_decoding *d,
         drive(s, stream, NULL, d, step);
 }
 
+/* Those that wait were heard lately, so a log of many machines is seldom walked far. */
+static void pass_over_all(struct streams *s, struct tw_decoding *d)
+{
+    size_t left = s->waiting;
+    for (struct tw_map_entry *stream = s->readers.newest; stream && left; stream = stream->older) {
+        left -= ((const struct tw_link_reader *)stream->value)->now.patience > 0;
+        drive(s, stream, NULL, d, tw_link_reader_pass_over);
+    }
+}
+
+/* The rates may have been in what was lost, which is no test's fault. */
+static void cross_hole(struct tw_link_reader *r)
+{
+    r->now.promised_at = 0;
+    tw_link_reader_interrupt(r);
+}
+
 static void finish(struct tw_link_reader *r)
 {
     tw_link_reader_interrupt(r);
@@ -92,7 +109,9 @@ static void finish(struct tw_link_reader *r)
 
 static void give_up(struct tw_link_reader *r)
 {
-    tw_link_reject(r, "one log has too many machines, so the longest silent may be cut short");
+    tw_link_reject(r,
+                   "one log has too many machines, over %d, so the longest silent may be cut short",
+                   MOST_STREAMS);
     finish(r);
 }
 
@@ -135,7 +154,7 @@ bool tw_link_streams_line(void *state, const struct tw_line *line, struct tw_dec
 {
     struct streams *s = state;
     if (line->after_hole)
-        drive_all(s, d, tw_link_reader_interrupt);
+        drive_all(s, d, cross_hole);
     struct tw_line own = *line;
     struct tw_map_entry *stream = stream_of(s, &own, d);
     if (stream) {
@@ -143,7 +162,7 @@ bool tw_link_streams_line(void *state, const struct tw_line *line, struct tw_dec
         drive(s, stream, &own, d, tw_link_reader_read);
     } else if (!own.host.len && own.text.len == line->text.len) {
         /* What another machine or rank prints, however much, ends no table. */
-        drive_all(s, d, tw_link_reader_pass_over);
+        pass_over_all(s, d);
     }
     return s->waiting > 0;
 }
