@@ -100,6 +100,9 @@ static const struct tw_rule table[] = {
     {HSA, NULL, TW_CLASS_SUSPECT, RESET_OR_HANG, .text = "HW Exception by"},
     {HIP, "hipErrorStreamCapture*|hipErrorCapturedEvent", TW_CLASS_APP,
      "that is not allowed while a stream is captured"},
+    {NCCL, "ncclInvalid*", TW_CLASS_APP, "the program used NCCL wrongly"},
+    {NCCL, "nccl*Error", TW_CLASS_PEER_TIMEOUT, "this rank could not reach the others; look for a "
+     "fault in the network, or on any node of the job"},
     {NCCL, NULL, TW_CLASS_PEER_TIMEOUT, "this rank waited for another; look for a fault on any "
      "node of the job"},
 

@@ -38,6 +38,13 @@ ROWS = [
     ("torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2 GiB", "capacity", {}),
     ("n1:7:7 [0] init.cc:9 NCCL WARN Cuda failure 2 'out of memory'", "capacity", {}),
     ("HIP error: invalid device function", "setup", {"code": "hipErrorInvalidDeviceFunction"}),
+    (
+        "[rank3]: ncclRemoteError: A call failed possibly due to a network error",
+        "peer_timeout",
+        {"code": "ncclRemoteError", "rank": "3"},
+    ),
+    ("ncclSystemError: System call (e.g. socket, malloc) failed", "peer_timeout", {}),
+    ("ncclInvalidUsage: This usually reflects invalid usage", "app", {"code": "ncclInvalidUsage"}),
     (nccl_timeout(3), "peer_timeout", {"rank": "3", "operation": "ALLREDUCE", "echoes": "1"}),
     (
         AIVEC + AIVEC + "errorStr: Out of range. more\nfault kernel_name=Add_1, id=4",

@@ -156,7 +156,29 @@ bool tw_read_cuda(struct tw_reading *r)
     return false;
 }
 
-bool tw_read_nccl(struct tw_reading *r)
+/* PyTorch explains each status in a line of its own. ncclUnhandledCudaError is left out, since the
+ * CUDA status that follows it says more. Each needs a trigger in recogniser.c. */
+static bool read_nccl_status(struct tw_reading *r)
+{
+    static const char *const explanations[] = {
+        "ncclRemoteError: A call failed",     "ncclSystemError: System call",
+        "ncclInternalError: Internal check",  "ncclInvalidUsage: This usually",
+        "ncclInvalidArgument: Invalid value",
+    };
+    for (size_t i = 0; i < TW_LEN(explanations); i++) {
+        if (tw_str_contains(r->line->text, explanations[i])) {
+            struct tw_code_event fault =
+                tw_reading_event(r, TW_CODE_TYPE_FAULT, TW_CODE_SOURCE_NCCL);
+            fault.code = tw_up_to_any(tw_str_of(explanations[i]), ":");
+            tw_reading_fact(r, &fault, "rank", tw_name_after(r->line->text, "[rank"));
+            tw_reading_add(r, &fault);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool read_nccl_timeout(struct tw_reading *r)
 {
     struct tw_str before, work;
     if (!tw_str_cut(r->line->text, "Watchdog caught collective operation timeout", &before, &work))
@@ -174,4 +196,9 @@ bool tw_read_nccl(struct tw_reading *r)
     tw_reading_fact(r, &fault, "timeout_ms", tw_name_after(work, "Timeout(ms)="));
     tw_reading_add(r, &fault);
     return true;
+}
+
+bool tw_read_nccl(struct tw_reading *r)
+{
+    return read_nccl_timeout(r) || read_nccl_status(r);
 }

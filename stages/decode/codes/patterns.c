@@ -4,6 +4,7 @@
 
 #include "core/yaml.h"
 #include "decode/codes/reading.h"
+#include "decode/text/scrub.h"
 
 #define MOST_PATTERNS 256
 /* An expression can take time that grows with the square of the text's length. */
@@ -21,11 +22,17 @@ struct tw_patterns {
     TW_VEC(struct pattern) all;
 };
 
+/* A pattern that was copied from a log must lose what the log's lines do. */
+static const char *scrubbed(const struct tw_yaml *node, struct tw_arena *arena)
+{
+    return tw_arena_copy(arena, tw_scrub_pasting(node->text, arena)).ptr;
+}
+
 static enum tw_status compile(const struct tw_yaml *node, struct tw_arena *arena,
                               struct pattern *pattern, struct tw_error *err)
 {
     regex_t *expression = TW_ARENA_ARRAY(arena, regex_t, 1);
-    int failure = regcomp(expression, node->text.ptr, REG_EXTENDED | REG_NOSUB);
+    int failure = regcomp(expression, scrubbed(node, arena), REG_EXTENDED | REG_NOSUB);
     if (failure) {
         char cause[200];
         regerror(failure, expression, cause, sizeof cause);
@@ -53,7 +60,7 @@ static enum tw_status read_pattern(const struct tw_yaml *entry, struct tw_arena 
     if (log && tw_yaml_choice(log, (const char *[]){"job", "kernel", NULL}, &log_index, err))
         return TW_FATAL;
     pattern->name = name->text;
-    pattern->literal = literal ? literal->text.ptr : "";
+    pattern->literal = literal ? scrubbed(literal, arena) : "";
     pattern->of_kernel = log_index == 1;
     return expression ? compile(expression, arena, pattern, err) : TW_OK;
 }

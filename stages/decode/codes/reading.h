@@ -4,6 +4,7 @@
 #pragma once
 
 #include "decode/codes/batch.h"
+#include "decode/codes/rocprof_json.h"
 #include "decode/codes/scan.h"
 #include "decode/text/recogniser.h"
 
@@ -35,6 +36,8 @@ struct tw_reading {
     TW_VEC(struct tw_draft) drafts;
     struct tw_atp_state atp;
     struct tw_buf atp_excluded; /* holds atp.excluded */
+    struct tw_rocprof_json rocprof;
+    int32_t rocprof_prefix_words;
 };
 
 /* An event at the line in hand. A fault, cause or detail has the line as its text. */
@@ -68,6 +71,7 @@ bool tw_read_hip_cause(struct tw_reading *r);
 bool tw_read_rocm_abort(struct tw_reading *r);
 bool tw_read_roctracer(struct tw_reading *r);
 bool tw_read_rocprof_table(struct tw_reading *r);
+bool tw_read_rocprof_lines(struct tw_reading *r);
 bool tw_read_cuda(struct tw_reading *r);
 bool tw_read_nccl(struct tw_reading *r);
 bool tw_read_ascend(struct tw_reading *r);
@@ -82,3 +86,6 @@ bool tw_skim_hip_log(struct tw_reading *r);
 
 /* Reports an .atp trace that ends inside a thread's block. */
 void tw_finish_atp(struct tw_reading *r);
+
+/* Ends a rocprofv3 document that is open. */
+void tw_finish_rocprof_lines(struct tw_reading *r);

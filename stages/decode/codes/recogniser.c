@@ -14,9 +14,11 @@ static const char *const triggers[] = {
     "TraceFileVersion=", " Output=====",
     ": Returned hip", ":1:", "borting with ", " by GPU node-", " by agent node-",
     " hsa_", AFTER_A_DIGIT(" hip"), AFTER_A_DIGIT(" __hip"), "), Function(", "_API",
+    TW_ROCPROF_KEY,
     "CUDA error", "CUDA Error", "Cuda error", "CUDA failure", "Cuda failure", "CUDA_ERROR_",
     "cudaError", "cuda runtime error", "from cudaGetDeviceCount", "Error [CUDA]", "Error [HIP]",
     "HIP error: ", " out of memory", "Watchdog caught",
+    "ncclRemoteError", "ncclSystemError", "ncclInternalError", "ncclInvalid",
     "The error from device(", "errorStr: ", "fault kernel_name=", "5070", "207001",
     "[fault_manager]",
     "Xid (", "NVRM: ", "amdgpu", "[drm", "PCIe Bus Error", "[Hardware Error]",
@@ -27,16 +29,18 @@ static const char *const triggers[] = {
 
 /* The first hides a trace's environment from the rest. Next come those that fill whole files. */
 static bool (*const readers[])(struct tw_reading *) = {
-    tw_read_atp,           tw_read_patterns,   tw_read_hip_return, tw_read_roctracer,
-    tw_read_rocprof_table, tw_read_rocm_abort, tw_read_hip_cause,  tw_read_nccl,
-    tw_read_cuda,          tw_read_nvidia,     tw_read_amdgpu,     tw_read_aer,
-    tw_read_kernel,        tw_read_ascend,
+    tw_read_atp,       tw_read_rocprof_lines, tw_read_patterns,   tw_read_hip_return,
+    tw_read_roctracer, tw_read_rocprof_table, tw_read_rocm_abort, tw_read_hip_cause,
+    tw_read_nccl,      tw_read_cuda,          tw_read_nvidia,     tw_read_amdgpu,
+    tw_read_aer,       tw_read_kernel,        tw_read_ascend,
 };
 
 static void *codes_open(const struct tw_decode_options *options)
 {
     (void)options;
-    return TW_NEW(struct tw_reading);
+    struct tw_reading *r = TW_NEW(struct tw_reading);
+    r->rocprof.batch = &r->batch;
+    return r;
 }
 
 static struct tw_reading *enter(void *state, const struct tw_line *line, struct tw_decoding *d)
@@ -60,8 +64,8 @@ static bool codes_line(void *state, const struct tw_line *line, struct tw_decodi
     for (size_t i = 0; i < TW_LEN(readers); i++)
         if (readers[i](r))
             break;
-    return r->atp.expects != TW_ATP_PART_NOTHING || d->options->patterns ||
-           (is_opening && !line->from_kernel);
+    return r->atp.expects != TW_ATP_PART_NOTHING || tw_json_is_unfinished(&r->rocprof.json) ||
+           d->options->patterns || (is_opening && !line->from_kernel);
 }
 
 static bool codes_skim(void *state, const struct tw_line *raw, struct tw_decoding *d)
@@ -85,6 +89,7 @@ static void codes_finish(void *state, struct tw_decoding *d)
 {
     codes_pause(state, d);
     tw_finish_atp(state);
+    tw_finish_rocprof_lines(state);
 }
 
 static void codes_close(void *state)
@@ -95,13 +100,14 @@ static void codes_close(void *state)
     TW_VEC_FREE(&r->drafts);
     TW_VEC_FREE(&r->batch.codes.events);
     tw_buf_free(&r->atp_excluded);
+    tw_rocprof_json_free(&r->rocprof);
     free(r);
 }
 
 static size_t codes_held_bytes(const void *state)
 {
     const struct tw_reading *r = state;
-    size_t bytes = sizeof *r + r->atp_excluded.cap;
+    size_t bytes = sizeof *r + r->atp_excluded.cap + tw_rocprof_json_held_bytes(&r->rocprof);
     TW_VEC_EACH (draft, &r->drafts)
         bytes += draft->arena.held_bytes;
     return bytes;
@@ -112,6 +118,9 @@ static void codes_save(const void *state, struct tw_text_state *checkpoint, stru
     const struct tw_reading *r = state;
     checkpoint->has_codes = true;
     checkpoint->codes.atp = r->atp;
+    checkpoint->codes.has_rocprof = tw_json_is_unfinished(&r->rocprof.json);
+    checkpoint->codes.rocprof = tw_rocprof_json_save(&r->rocprof, arena);
+    checkpoint->codes.rocprof_prefix_words = r->rocprof_prefix_words;
     TW_ARENA_LIST(arena, &checkpoint->codes.drafts, r->drafts.len);
     for (size_t i = 0; i < r->drafts.len; i++)
         checkpoint->codes.drafts.items[i] = *r->drafts.items[i].event;
@@ -127,6 +136,9 @@ static enum tw_status codes_load(void *state, const struct tw_text_state *checkp
     tw_buf_set(&r->atp_excluded, saved->atp.excluded);
     r->atp = saved->atp;
     r->atp.excluded = tw_buf_str(&r->atp_excluded);
+    if (saved->has_rocprof)
+        tw_rocprof_json_load(&r->rocprof, &saved->rocprof);
+    r->rocprof_prefix_words = saved->rocprof_prefix_words;
     TW_VEC_EACH (draft, &saved->drafts)
         tw_reading_keep_draft(r, draft);
     return TW_OK;

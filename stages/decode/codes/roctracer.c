@@ -109,6 +109,7 @@ bool tw_read_rocprof_table(struct tw_reading *r)
         tw_eat(&text, "\"");
         if (!tw_eat(&text, ",") && !tw_eat(&text, ";") && !tw_eat(&text, "\t"))
             return false;
+        tw_eat_spaces(&text);
         tw_eat(&text, "\"");
         api = tw_eat_name(&text);
     }

@@ -1,5 +1,9 @@
 /* The CSV of rocprofv3's PC sampling. It holds no addresses: a row names its source line, and after
  * " -> " those that it was inlined into. */
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "base/decimal.h"
 #include "decode/stacks/reader.h"
 
 #define MOST_COLUMNS 64
@@ -26,10 +30,20 @@ static struct tw_str eat_cell(struct tw_str *row, char separator)
     return tw_str_trim(cell);
 }
 
+/* In any case, and with blanks for underscores. */
+static bool is_title(struct tw_str cell, const char *title)
+{
+    size_t i = 0;
+    while (i < cell.len && title[i] &&
+           tolower((unsigned char)(cell.ptr[i] == ' ' ? '_' : cell.ptr[i])) == tolower(title[i]))
+        i++;
+    return i == cell.len && !title[i];
+}
+
 static enum column column_titled(struct tw_str title)
 {
     enum column column = COLUMN_COUNT - 1;
-    while (column != UNUSED && !tw_str_is_nocase(title, titles[column]))
+    while (column != UNUSED && !is_title(title, titles[column]))
         column--;
     return column;
 }
@@ -49,6 +63,15 @@ static bool read_titles(struct tw_stack_reader *reader, struct tw_str text, char
     return true;
 }
 
+/* A whole number without what a spreadsheet adds; any other cell as it is. */
+static struct tw_str plain_number(const struct tw_stack_reader *reader, struct tw_str cell)
+{
+    uint64_t number;
+    if (tw_str_to_u64(cell, &number) || !tw_str_to_whole(cell, &number))
+        return cell;
+    return tw_arena_printf(reader->d->ctx->scratch, "%" PRIu64, number);
+}
+
 static void add_sample(struct tw_stack_reader *reader, const struct tw_str *cells)
 {
     tw_stack_begin(reader, TW_STACK_DIALECT_ROCPROF, TW_STACK_KIND_SAMPLE)->counter =
@@ -65,12 +88,18 @@ static void add_sample(struct tw_stack_reader *reader, const struct tw_str *cell
 
     struct tw_str reason = cells[STALL_REASON];
     tw_eat_past(&reason, "_REASON_");
-    tw_stack_add_detail(reader, "dispatch", cells[DISPATCH]);
+    struct tw_str issued = plain_number(reader, cells[ISSUED]);
+    tw_stack_add_detail(reader, "dispatch", plain_number(reader, cells[DISPATCH]));
     tw_stack_add_detail(reader, "instruction", cells[INSTRUCTION]);
-    tw_stack_add_detail(reader, "issued", cells[ISSUED]);
-    if (!tw_str_is(cells[ISSUED], "1"))
+    tw_stack_add_detail(reader, "issued", issued);
+    if (!tw_str_is(issued, "1"))
         tw_stack_add_detail(reader, "stall_reason", reason);
     tw_stack_end(reader);
+}
+
+static bool starts_with_digit(struct tw_str cell)
+{
+    return cell.len && tw_is_digit(cell.ptr[0]);
 }
 
 static bool read_row(struct tw_stack_reader *reader)
@@ -84,7 +113,10 @@ static bool read_row(struct tw_stack_reader *reader)
             eat_cell(&text, (char)reader->at.separator);
         has_comment |= column == COMMENT;
     }
-    if (!cells[TIME].len || !tw_is_digit(cells[TIME].ptr[0]))
+    /* The time only tells a row from other text, so a row may have lost it. */
+    uint64_t dispatch;
+    if (!starts_with_digit(cells[TIME]) &&
+        !(has_comment && tw_str_to_whole(cells[DISPATCH], &dispatch)))
         return false;
     if (has_comment)
         add_sample(reader, cells);

@@ -5,18 +5,34 @@
 
 static const struct trace {
     const char *text;
-    enum { SEQUENCE, SPACE, NOTHING } becomes;
+    const char *meant; /* NULL for the start of an escape sequence */
 } traces[] = {
-    {"←[", SEQUENCE},      /* a Windows console */
-    {"␛[", SEQUENCE},      /* an editor */
-    {"\uFFFD[", SEQUENCE}, /* a web page */
-    {"^[[", SEQUENCE},     /* cat -v */
-    {"ESC[", SEQUENCE},    /* less */
-    {"#033[", SEQUENCE},   /* rsyslog */
-    {"\\033[", SEQUENCE},  /* quoted strings */
-    {"\\x1b[", SEQUENCE},   {"\\x1B[", SEQUENCE}, {"\\u001b[", SEQUENCE},
-    {"\\u001B[", SEQUENCE}, {"\u00A0", SPACE},    {"\u202F", SPACE},
-    {"\u2007", SPACE},      {"\uFEFF", NOTHING},  {"\u200B", NOTHING},
+    {"←["},      /* a Windows console */
+    {"␛["},      /* an editor */
+    {"\uFFFD["}, /* a web page */
+    {"^[["},     /* cat -v */
+    {"ESC["},    /* less */
+    {"#033["},   /* rsyslog */
+    /* Quoted strings. */
+    {"\\033["},
+    {"\\x1b["},
+    {"\\x1B["},
+    {"\\u001b["},
+    {"\\u001B["},
+    /* Web pages and editors. */
+    {"\u00A0", " "},
+    {"\u202F", " "},
+    {"\u2007", " "},
+    {"\uFEFF", ""},
+    {"\u200B", ""},
+    /* Word processors and mail programs, which make a dash only of a hyphen after a blank. */
+    {" –", " -"},
+    {" —", " -"},
+    {"‘", "'"},
+    {"’", "'"},
+    {"“", "\""},
+    {"”", "\""},
+    {"„", "\""},
 };
 
 const char *tw_pasting_trace(size_t index)
@@ -76,12 +92,13 @@ static bool eat_visible_sequence(struct tw_str *s)
     return true;
 }
 
-static const struct trace *eat_trace(struct tw_str *s)
+static const struct trace *eat_trace(struct tw_str *s, bool keep_quotes)
 {
     for (const struct trace *trace = traces; trace < traces + TW_LEN(traces); trace++) {
         struct tw_str rest = *s;
         if (s->ptr[0] == trace->text[0] && tw_eat(&rest, trace->text) &&
-            (trace->becomes != SEQUENCE || eat_visible_sequence(&rest))) {
+            !(keep_quotes && tw_str_is(tw_str_of(trace->meant), "\"")) &&
+            (trace->meant || eat_visible_sequence(&rest))) {
             *s = rest;
             return trace;
         }
@@ -91,20 +108,24 @@ static const struct trace *eat_trace(struct tw_str *s)
 
 static bool may_start_trace(char c)
 {
-    return (uint8_t)c >= 0xC2 || c == '^' || c == 'E' || c == '#' || c == '\\';
+    return (uint8_t)c >= 0xC2 || c == ' ' || c == '^' || c == 'E' || c == '#' || c == '\\';
 }
 
 struct tw_str tw_scrub_pasting(struct tw_str text, struct tw_arena *arena)
 {
+    /* Beside straight quotes, as in a string of JSON, curly ones are meant. */
+    bool keep_quotes = tw_str_contains(text, "\"");
     char *out = tw_arena_alloc(arena, text.len);
     size_t len = 0;
     while (text.len) {
-        const struct trace *trace = may_start_trace(text.ptr[0]) ? eat_trace(&text) : NULL;
+        const struct trace *trace =
+            may_start_trace(text.ptr[0]) ? eat_trace(&text, keep_quotes) : NULL;
         if (!trace) {
             out[len++] = text.ptr[0];
             text = tw_str_skip(text, 1);
-        } else if (trace->becomes == SPACE) {
-            out[len++] = ' ';
+        } else {
+            for (const char *meant = trace->meant; meant && *meant; meant++)
+                out[len++] = *meant;
         }
     }
     return (struct tw_str){out, len};

@@ -8,7 +8,7 @@
 struct tw_str tw_scrub_escapes(struct tw_str text, struct tw_arena *arena);
 
 /* Without sequences whose escape character became visible, and without byte-order marks and other
- * invisible characters; with a plain space for each non-breaking one. */
+ * invisible characters; with plain spaces, quotes and hyphens for typographic ones. */
 struct tw_str tw_scrub_pasting(struct tw_str text, struct tw_arena *arena);
 
 /* The literals that tw_scrub_pasting() looks for, then NULL. */
