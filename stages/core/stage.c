@@ -2,9 +2,11 @@
 
 #include <assert.h>
 
+#include "base/utf8.h"
 #include "schemas/dead_letter.h"
 
 #define DEAD_LETTER_BYTES TW_KIB(64)
+#define DEAD_LETTER_REASON_BYTES TW_KIB(8) /* it may quote names from the input */
 #define DEAD_LETTER_KEY_BYTES TW_KIB(1)
 
 bool tw_wanted(const struct tw_context *ctx, enum tw_topic topic)
@@ -35,7 +37,7 @@ void tw_emit_dead_letter(struct tw_context *ctx, struct tw_str bytes, struct tw_
         .partition = outlet->partition,
         .offset = outlet->offset,
         .observed_at = ctx->now_us,
-        .reason = reason,
+        .reason = tw_utf8_take(reason, DEAD_LETTER_REASON_BYTES),
         .bytes = tw_str_take(bytes, DEAD_LETTER_BYTES),
         .cut = bytes.len > DEAD_LETTER_BYTES,
     };

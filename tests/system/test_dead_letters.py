@@ -95,3 +95,24 @@ def test_strays_among_checkpoints_are_set_aside_once_and_cost_no_state(pipeline)
         assert stage.stop() == 0
     assert [d["topic"] for d in pipeline.tail("dead")] == [pipeline.prefix + "state.decode"] * 3
     assert pipeline.messages("findings") == []
+
+
+def test_strays_whose_keys_are_too_long_to_erase_do_not_stop_a_stage(pipeline):
+    key = "k" * 1_020_000  # the broker takes it, and a stage writes nothing so large
+    book = {"last_seen": 0, "last_use": 0, "next_sequence": 0, "epoch": 0, "retired": False}
+    part = framed(schema("checkpoint_part"), {"parts": 1, "book": book, "bytes": b"?"})
+    for stray in (key, b"x"), (f"0/{key}", part):
+        pipeline.produce("state.decode", [stray], partition=0)
+    stage = pipeline.start("decode")
+    pipeline.produce("raw", [raw_message("a", data=b"text\n")], partition=0)
+    pipeline.drain()
+    assert stage.stop() == 0
+    assert stage.log.count("is passed over: its key is longer than any checkpoint's") == 2
+
+
+def test_a_dead_letter_quotes_only_the_start_of_a_huge_name(pipeline):
+    stage = pipeline.start("decode")
+    pipeline.produce("raw", [raw_message("a", data=b"text\n", format="f" * 1_020_000)])
+    pipeline.drain()
+    assert stage.stop() == 0
+    assert any('there is no format "fff' in letter["reason"] for letter in pipeline.tail("dead"))

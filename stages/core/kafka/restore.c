@@ -8,6 +8,7 @@
 #include "schemas/checkpoint_part.h"
 
 #define NO_CHECKPOINT (-1)
+#define LONGEST_PART_KEY_BYTES (2 * TW_LONGEST_KEY_BYTES)
 
 /* One key's parts. A checkpoint writes them in order, and compaction keeps that order. */
 struct assembly {
@@ -191,6 +192,14 @@ static enum tw_status scan_state_topic(struct tw_session *s, struct restoring *b
             continue;
         if (!message)
             break;
+        /* It can hide nothing, and the tombstone that erases a stray could be too large to send. */
+        if (message->key_len > LONGEST_PART_KEY_BYTES) {
+            tw_log(TW_LOG_WARNING,
+                   "%s, partition %d, offset %" PRId64
+                   " is passed over: its key is longer than any checkpoint's",
+                   s->state_topic, message->partition, message->offset);
+            continue;
+        }
         struct restoring *r = &by_number[message->partition];
         status = take_message(s, r, message, err);
         note_stray(&r->strays, message, status == TW_OK ? NULL : err);

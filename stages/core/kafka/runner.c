@@ -8,7 +8,6 @@
 #include "base/units.h"
 #include "core/kafka/session.h"
 
-#define LONGEST_KEY_BYTES TW_KIB(1)
 #define PAUSE_BETWEEN_SESSIONS_US TW_MILLIS(500)
 #define AT(field) offsetof(struct tw_runner_options, field)
 
@@ -178,9 +177,9 @@ static enum tw_status read_record(struct tw_session *s, const struct tw_partitio
     }
     if (status == TW_OK && p->topic == s->config->stage->input && !message->key)
         return tw_fail(err, TW_BAD_RECORD, "the message has no key");
-    if (status == TW_OK && message->key_len > LONGEST_KEY_BYTES)
+    if (status == TW_OK && message->key_len > TW_LONGEST_KEY_BYTES)
         return tw_fail(err, TW_BAD_RECORD, "the message's key is longer than %zu bytes",
-                       LONGEST_KEY_BYTES);
+                       TW_LONGEST_KEY_BYTES);
     return status;
 }
 

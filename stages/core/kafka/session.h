@@ -11,6 +11,7 @@
 #include "core/kafka/statistics.h"
 
 #define TW_HEADER_KEY "header"
+#define TW_LONGEST_KEY_BYTES TW_KIB(1) /* of an input message */
 #define TW_PARTITIONS_LOST "the group has taken this process's partitions away"
 
 /* An input partition that this process owns. One of the side input has a fold with no keys. */
