@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #include <assert.h>
+#include <sanitizer/asan_interface.h>
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,9 +16,10 @@ struct tw_arena_block {
     alignas(max_align_t) char bytes[];
 };
 
-void *tw_arena_alloc(struct tw_arena *arena, size_t size)
+/* Under AddressSanitizer, the bytes of a block that nobody was given are poisoned. */
+void *tw_arena_alloc(struct tw_arena *arena, size_t wanted)
 {
-    size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    size_t size = (wanted + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     struct tw_arena_block *block = arena->newest;
     if (!block || block->size - block->used < size) {
         size_t usual = TW_MIN(arena->held_bytes + FIRST_BLOCK_BYTES, LARGEST_SHARED_BLOCK_BYTES);
@@ -26,9 +28,12 @@ void *tw_arena_alloc(struct tw_arena *arena, size_t size)
         *block = (struct tw_arena_block){.older = arena->newest, .size = block_size};
         arena->newest = block;
         arena->held_bytes += block_size;
+        ASAN_POISON_MEMORY_REGION(block->bytes, block_size);
     }
+    char *given = block->bytes + block->used;
     block->used += size;
-    return memset(block->bytes + block->used - size, 0, size);
+    ASAN_UNPOISON_MEMORY_REGION(given, wanted);
+    return memset(given, 0, wanted);
 }
 
 struct tw_str tw_arena_copy(struct tw_arena *arena, struct tw_str bytes)
@@ -78,6 +83,7 @@ void tw_arena_reset(struct tw_arena *arena)
         return;
     }
     free_blocks(kept->older);
+    ASAN_POISON_MEMORY_REGION(kept->bytes, kept->used);
     kept->older = NULL;
     kept->used = 0;
     arena->held_bytes = kept->size;
