@@ -21,11 +21,22 @@
 
 #define TW_QUEUE_POP(queue) ((void)(queue)->head++)
 
+#define TW_QUEUE_MOVE_DOWN(queue) \
+    (TW_VEC_REMOVE(queue, 0, (queue)->head), (void)((queue)->head = 0))
+
 /* Moves the items down once at least as many have left, which costs O(1) for each. */
-#define TW_QUEUE_COMPACT(queue)                                                \
-    ((queue)->head && (queue)->head >= TW_QUEUE_LEN(queue)                     \
-         ? (TW_VEC_REMOVE(queue, 0, (queue)->head), (void)((queue)->head = 0)) \
+#define TW_QUEUE_COMPACT(queue) \
+    ((queue)->head && (queue)->head >= TW_QUEUE_LEN(queue) ? TW_QUEUE_MOVE_DOWN(queue) : (void)0)
+
+/* Gives back the room of a queue that has mostly drained. One of thousands that each fill and drain
+ * in turn then takes memory that is still in the cache, rather than keep its own. */
+#define TW_QUEUE_TRIM(queue)                                                                    \
+    ((queue)->cap > 4 * TW_QUEUE_LEN(queue) + 8                                                 \
+         ? (TW_QUEUE_MOVE_DOWN(queue),                                                          \
+            (void)((queue)->items = tw_queue_refit((queue)->items, (queue)->len, &(queue)->cap, \
+                                                   TW_VEC_ITEM_SIZE(queue))))                   \
          : (void)0)
+void *tw_queue_refit(void *items, size_t len, size_t *cap, size_t item_size);
 
 #define TW_QUEUE_PUSH(queue, ...) (TW_QUEUE_COMPACT(queue), TW_VEC_PUSH(queue, __VA_ARGS__))
 

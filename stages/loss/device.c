@@ -42,23 +42,29 @@ void tw_device_free(struct device *dev)
     TW_QUEUE_FREE(&dev->finished);
     TW_QUEUE_FREE(&dev->launches);
     TW_VEC_FREE(&dev->open);
-    TW_VEC_FREE(&dev->known);
-    tw_intmap_free(&dev->known_index);
+    tw_known_free(&dev->known);
     tw_intmap_free(&dev->stream_serials);
     tw_tally_free(&dev->tally);
     tw_arena_free(&dev->arena);
     free(dev);
 }
 
+void tw_device_trim(struct device *dev)
+{
+    for (struct lane *lane = dev->lanes; lane < dev->lanes + LANES; lane++)
+        TW_QUEUE_TRIM(&lane->queue);
+    TW_QUEUE_TRIM(&dev->finished);
+    TW_QUEUE_TRIM(&dev->launches);
+}
+
 size_t tw_device_held_bytes(const struct device *dev)
 {
     const size_t gap_bytes = sizeof(struct tw_gap) + NAMED_TASKS_OF_A_GAP * sizeof(uint64_t);
-    size_t bytes =
-        sizeof *dev + dev->arena.held_bytes + tw_tally_held_bytes(&dev->tally) +
-        dev->open.cap * sizeof(struct tw_task_run) +
-        dev->known.cap * sizeof(struct tw_known_launch) + TW_QUEUE_HELD_BYTES(&dev->finished) +
-        TW_QUEUE_HELD_BYTES(&dev->launches) + TW_QUEUE_LEN(&dev->unnamed_gaps) * gap_bytes +
-        tw_intmap_held_bytes(&dev->known_index) + tw_intmap_held_bytes(&dev->stream_serials);
+    size_t bytes = sizeof *dev + dev->arena.held_bytes + tw_tally_held_bytes(&dev->tally) +
+                   dev->open.cap * sizeof(struct tw_task_run) + tw_known_held_bytes(&dev->known) +
+                   TW_QUEUE_HELD_BYTES(&dev->finished) + TW_QUEUE_HELD_BYTES(&dev->launches) +
+                   TW_QUEUE_LEN(&dev->unnamed_gaps) * gap_bytes +
+                   tw_intmap_held_bytes(&dev->stream_serials);
     for (const struct lane *lane = dev->lanes; lane < dev->lanes + LANES; lane++)
         bytes += TW_QUEUE_HELD_BYTES(&lane->queue) + lane->recent.cap * sizeof(uint64_t) +
                  lane->gaps.len * gap_bytes;
@@ -103,8 +109,8 @@ void tw_device_save(const struct device *dev, struct tw_loss_device *saved, stru
         .tally = tw_tally_save(&dev->tally, arena),
         .book = dev->at,
         .open = dev->open,
-        .known = dev->known,
     };
+    tw_naming_save(dev, &saved->known, arena);
     TW_QUEUE_LEND(&dev->finished, &saved->finished);
     TW_QUEUE_LEND(&dev->unnamed_gaps, &saved->unnamed_gaps);
     TW_QUEUE_LEND(&dev->launches, &saved->launches);
@@ -181,10 +187,8 @@ enum tw_status tw_device_load(struct device *dev, const struct tw_loss_device *s
         TW_VEC_PUSH(&dev->unnamed_gaps, copy_gap(gap));
     TW_VEC_EACH (launch, &saved->launches)
         TW_VEC_PUSH(&dev->launches, *launch);
-    TW_VEC_EACH (known, &saved->known)
-        TW_VEC_PUSH(&dev->known, *known);
+    tw_naming_load(dev, &saved->known);
     TW_VEC_EACH (stream, &saved->streams)
         *tw_intmap_put(&dev->stream_serials, (uint64_t)stream->stream) = stream->serial;
-    tw_naming_index(dev);
     return TW_OK;
 }

@@ -14,6 +14,7 @@
 #include "base/intmap.h"
 #include "base/queue.h"
 #include "core/tally.h"
+#include "loss/known.h"
 #include "loss/metrics.h"
 #include "schemas/loss_state.h"
 #include "schemas/pmu.h"
@@ -92,8 +93,8 @@ struct device {
     TW_QUEUE(struct tw_task_run) finished;
     TW_QUEUE(struct tw_gap) unnamed_gaps;
     TW_QUEUE(struct tw_launch) launches;
-    struct tw_known_launch_list known;
-    struct tw_intmap known_index, stream_serials;
+    struct known_table known;
+    struct tw_intmap stream_serials;
 };
 
 /* A stream of -1, which is none, gives an upper half of 0. */
@@ -147,6 +148,7 @@ static inline void bank_set(struct tw_counter_bank *bank, size_t index, uint64_t
 struct device *tw_device_new(struct shared *shared, const struct tw_origin *origin,
                              const struct tw_npu *npu);
 void tw_device_free(struct device *dev);
+void tw_device_trim(struct device *dev);
 size_t tw_device_held_bytes(const struct device *dev);
 void tw_device_save(const struct device *dev, struct tw_loss_device *saved, struct tw_arena *arena);
 enum tw_status tw_device_load(struct device *dev, const struct tw_loss_device *saved,
@@ -190,12 +192,12 @@ bool tw_gap_is_explained(const struct tw_gap *gap);
 
 /* naming.c */
 void tw_naming_receive(struct device *dev, const struct tw_pmu *batch);
-void tw_naming_index(struct device *dev);
 /* Returns false if it is too soon to tell; else `*found` is the launch, or NULL. */
-bool tw_naming_match(struct device *dev, const struct tw_task_run *run,
-                     const struct tw_launch **found);
-const struct tw_launch *tw_naming_lookup(const struct device *dev, uint64_t key);
+bool tw_naming_match(struct device *dev, const struct tw_task_run *run, const struct known **found);
 struct tw_str tw_naming_text(const struct device *dev, int32_t number);
+void tw_naming_save(const struct device *dev, struct tw_known_launch_list *saved,
+                    struct tw_arena *arena);
+void tw_naming_load(struct device *dev, const struct tw_known_launch_list *saved);
 
 /* publish.c. Sends the finished tasks whose launches are known. */
 void tw_publish_tasks(struct device *dev);

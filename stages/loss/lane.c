@@ -84,11 +84,9 @@ static void put_in_place(struct lane *lane, bool timeless)
     items[at] = late;
 }
 
-/* The room after the queue's last item, which is not yet in it. */
-static struct item *make_room(struct lane *lane, uint64_t offset)
+/* In the room after the queue's last item; it is not yet in the queue. */
+static struct item *start_item(struct lane *lane, uint64_t offset)
 {
-    TW_QUEUE_COMPACT(&lane->queue);
-    TW_VEC_RESERVE(&lane->queue, 1);
     struct item *item = &lane->queue.items[lane->queue.len];
     item->offset = offset;
     item->unseen = lane->at.unseen;
@@ -141,8 +139,10 @@ void tw_lane_receive(struct device *dev, const struct tw_pmu *batch)
 
     size_t count = lane->source == LOG ? batch->logs.len : batch->counters.len;
     uint64_t known = lane->at.received - TW_MIN(lane->at.received, batch->ordinal);
+    TW_QUEUE_COMPACT(&lane->queue);
+    TW_VEC_RESERVE(&lane->queue, count);
     for (size_t i = known; i < count; i++) {
-        struct item *item = make_room(lane, batch->offset + i * (uint32_t)batch->record_bytes);
+        struct item *item = start_item(lane, batch->offset + i * (uint32_t)batch->record_bytes);
         if (lane->source == LOG)
             tw_item_set_log(item, &batch->logs.items[i]);
         else

@@ -93,6 +93,7 @@ static void advance(struct device *dev)
 {
     tw_merge_lanes(dev);
     tw_publish_tasks(dev);
+    tw_device_trim(dev);
 }
 
 static enum tw_status take_batch(struct capture *c, const struct tw_pmu *batch)

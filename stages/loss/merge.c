@@ -303,9 +303,26 @@ static void settle(struct device *dev)
     }
 }
 
+/* The steps for which every lane is sure to be ready: each takes at most one record. */
+static size_t sure_steps(const struct device *dev)
+{
+    size_t fewest = SIZE_MAX;
+    for (const struct lane *lane = dev->lanes; lane < dev->lanes + LANES; lane++)
+        if (!lane->at.ended)
+            fewest = TW_MIN(fewest, TW_QUEUE_LEN(&lane->queue));
+    return fewest == SIZE_MAX ? 0 : fewest - TW_MIN(fewest, COUNT_MODULUS);
+}
+
+static void step(struct device *dev)
+{
+    (dev->timeless ? step_by_order : step_by_time)(dev);
+}
+
 void tw_merge_lanes(struct device *dev)
 {
     while (!dev->at.settled) {
+        for (size_t steps = sure_steps(dev); steps; steps--)
+            step(dev);
         bool any = false;
         bool ready = true;
         bool ended = true;
@@ -319,7 +336,7 @@ void tw_merge_lanes(struct device *dev)
         } else if (!any || (!ready && !give_up_waiting(dev))) {
             return;
         } else {
-            (dev->timeless ? step_by_order : step_by_time)(dev);
+            step(dev);
         }
     }
 }

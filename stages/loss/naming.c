@@ -21,16 +21,20 @@ static uint64_t launch_key(const struct device *dev, const struct tw_launch *lau
                : task_key(launch->stream, launch->task & UINT16_MAX);
 }
 
-static struct tw_known_launch *find(const struct device *dev, uint64_t key)
+static void know(struct device *dev, const struct tw_launch *launch, uint64_t serial, uint8_t runs)
 {
-    const uint64_t *place = tw_intmap_find(&dev->known_index, key);
-    return place ? &dev->known.items[*place - 1] : NULL;
-}
-
-const struct tw_launch *tw_naming_lookup(const struct device *dev, uint64_t key)
-{
-    const struct tw_known_launch *known = find(dev, key);
-    return known ? &known->launch : NULL;
+    tw_known_put(&dev->known, launch_key(dev, launch),
+                 (struct known){
+                     .serial = serial,
+                     .stream = launch->stream,
+                     .name = launch->name,
+                     .op_type = launch->op_type,
+                     .blocks = launch->blocks,
+                     .mix_blocks = launch->mix_blocks,
+                     .engine = (uint8_t)launch->engine,
+                     .runs = runs,
+                     .resident = launch->resident,
+                 });
 }
 
 struct tw_str tw_naming_text(const struct device *dev, int32_t number)
@@ -39,58 +43,34 @@ struct tw_str tw_naming_text(const struct device *dev, int32_t number)
     return index ? dev->shared->names.items[*index].text : TW_STR("");
 }
 
-void tw_naming_index(struct device *dev)
-{
-    tw_intmap_free(&dev->known_index);
-    for (size_t i = 0; i < dev->known.len; i++)
-        *tw_intmap_put(&dev->known_index, launch_key(dev, &dev->known.items[i].launch)) = i + 1;
-}
-
 /* Keeps the recent launches, and as many as there is room for of those that graphs replay. */
 static void thin_out(struct device *dev)
 {
     const size_t recent = MOST_KNOWN_LAUNCHES / 4;
-    size_t kept = 0;
     size_t graph_room = MOST_KNOWN_LAUNCHES / 2;
-    TW_VEC_EACH (known, &dev->known) {
+    struct known_table kept = {0};
+    size_t place = 0;
+    uint64_t key;
+    for (const struct known *known; (known = tw_known_next(&dev->known, &place, &key));) {
         bool is_recent = dev->at.launches_absorbed - known->serial < recent;
-        bool of_graph = !is_recent && (known->launch.resident || known->runs > 1);
+        bool of_graph = !is_recent && (known->resident || known->runs > 1);
         if (of_graph && graph_room == 0)
             tw_loss_report_limit(dev, "launches",
                                  "its graphs have too many tasks to name them all");
-        if ((is_recent || (of_graph && graph_room)) && kept < MOST_KNOWN_LAUNCHES * 3 / 4) {
+        if ((is_recent || (of_graph && graph_room)) && kept.len < MOST_KNOWN_LAUNCHES * 3 / 4) {
             graph_room -= of_graph;
-            dev->known.items[kept++] = *known;
+            tw_known_put(&kept, key, *known);
         }
     }
-    dev->known.len = kept;
-    tw_naming_index(dev);
-}
-
-/* The index is far larger than a cache, and each launch goes to a place of its own in it. */
-static void prefetch_place(const struct device *dev)
-{
-    const size_t ahead = 8;
-    const struct tw_intmap *index = &dev->known_index;
-    if (TW_QUEUE_LEN(&dev->launches) > ahead && index->cap) {
-        uint64_t key = launch_key(dev, TW_QUEUE_AT(&dev->launches, ahead));
-        __builtin_prefetch(&index->slots[tw_intmap_home(index, key)]);
-    }
+    tw_known_free(&dev->known);
+    dev->known = kept;
 }
 
 static void absorb_next(struct device *dev)
 {
-    prefetch_place(dev);
     if (dev->known.len >= MOST_KNOWN_LAUNCHES)
         thin_out(dev);
-    const struct tw_launch *launch = TW_QUEUE_AT(&dev->launches, 0);
-    uint64_t *place = tw_intmap_put(&dev->known_index, launch_key(dev, launch));
-    if (*place == 0) {
-        TW_VEC_RESERVE(&dev->known, 1);
-        *place = ++dev->known.len;
-    }
-    dev->known.items[*place - 1] =
-        (struct tw_known_launch){.launch = *launch, .serial = ++dev->at.launches_absorbed};
+    know(dev, TW_QUEUE_AT(&dev->launches, 0), ++dev->at.launches_absorbed, 0);
     TW_QUEUE_POP(&dev->launches);
 }
 
@@ -116,23 +96,23 @@ void tw_naming_receive(struct device *dev, const struct tw_pmu *batch)
     }
 }
 
-static uint64_t stream_serial(const struct device *dev, const struct tw_known_launch *known)
+static uint64_t stream_serial(const struct device *dev, const struct known *known)
 {
-    const uint64_t *serial = tw_intmap_find(&dev->stream_serials, (uint64_t)known->launch.stream);
+    const uint64_t *serial = tw_intmap_find(&dev->stream_serials, (uint64_t)known->stream);
     return serial ? *serial : 0;
 }
 
 /* The contexts of one task share its launch. */
-static bool is_fresh(const struct device *dev, const struct tw_known_launch *known,
+static bool is_fresh(const struct device *dev, const struct known *known,
                      const struct tw_task_run *run)
 {
     bool has_contexts = run->subtask > 0 || run->seen & SEEN_OTHER_PARTS;
     return known && known->serial + has_contexts > stream_serial(dev, known);
 }
 
-static bool is_replayed(const struct device *dev, const struct tw_known_launch *known)
+static bool is_replayed(const struct device *dev, const struct known *known)
 {
-    return known && (known->launch.resident || known->runs > 1 ||
+    return known && (known->resident || known->runs > 1 ||
                      stream_serial(dev, known) - known->serial < HALF_A_WRAP);
 }
 
@@ -164,10 +144,9 @@ static bool may_wait(struct device *dev)
 
 /* Absorbs launches until one is fresh for the run, or they have passed it. After tasks were lost
  * unseen the first fresh one may be a wrap too old, so all that precede the run are absorbed. */
-static bool search(struct device *dev, const struct tw_task_run *run,
-                   struct tw_known_launch **known)
+static bool search(struct device *dev, const struct tw_task_run *run, struct known **known)
 {
-    *known = find(dev, run->key);
+    *known = tw_known_find(&dev->known, run->key);
     for (;;) {
         bool fresh = is_fresh(dev, *known, run);
         if (fresh && !(run->seen & RUN_RESYNCS))
@@ -181,26 +160,56 @@ static bool search(struct device *dev, const struct tw_task_run *run,
             dev->at.looked_ahead++;
         }
         absorb_next(dev);
-        *known = find(dev, run->key);
+        *known = tw_known_find(&dev->known, run->key);
     }
 }
 
-bool tw_naming_match(struct device *dev, const struct tw_task_run *run,
-                     const struct tw_launch **found)
+bool tw_naming_match(struct device *dev, const struct tw_task_run *run, const struct known **found)
 {
-    struct tw_known_launch *known;
+    struct known *known;
     if (!search(dev, run, &known))
         return false;
     *found = NULL;
     if (is_fresh(dev, known, run)) {
         if (dev->stream_serials.len < MOST_STREAMS)
-            *tw_intmap_put(&dev->stream_serials, (uint64_t)known->launch.stream) = known->serial;
+            *tw_intmap_put(&dev->stream_serials, (uint64_t)known->stream) = known->serial;
         uint64_t ahead = dev->at.launches_absorbed - known->serial;
         dev->at.looked_ahead = (int32_t)TW_MIN(ahead, (uint32_t)dev->at.looked_ahead);
     } else if (!known || (dev->at.launches_lost && !is_replayed(dev, known))) {
         return true;
     }
-    known->runs += known->runs < 2;
-    *found = &known->launch;
+    known->runs = known->runs ? 2 : 1;
+    *found = known;
     return true;
+}
+
+void tw_naming_save(const struct device *dev, struct tw_known_launch_list *saved,
+                    struct tw_arena *arena)
+{
+    TW_ARENA_LIST(arena, saved, dev->known.len);
+    size_t place = 0;
+    uint64_t key;
+    TW_VEC_EACH (out, saved) {
+        const struct known *known = tw_known_next(&dev->known, &place, &key);
+        *out = (struct tw_known_launch){
+            .launch = {.stream = known->stream,
+                       .task = task_of_key(key),
+                       .resident = known->resident,
+                       .name = known->name,
+                       .op_type = known->op_type,
+                       .engine = known->engine,
+                       .blocks = known->blocks,
+                       .mix_blocks = known->mix_blocks},
+            .serial = known->serial,
+            .runs = known->runs,
+        };
+    }
+}
+
+void tw_naming_load(struct device *dev, const struct tw_known_launch_list *saved)
+{
+    dev->at.launches_absorbed &= INT64_MAX; /* so that no serial wraps to 0 */
+    TW_VEC_EACH (known, saved)
+        if (known->serial)
+            know(dev, &known->launch, known->serial, (uint8_t)known->runs);
 }

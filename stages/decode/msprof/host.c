@@ -218,6 +218,16 @@ size_t tw_msprof_host_held_bytes(const struct host *host)
            tw_intmap_held_bytes(&host->name_index);
 }
 
+void tw_msprof_host_trim(struct host *host)
+{
+    for (size_t r = 0; r < RETENTIONS; r++)
+        TW_QUEUE_TRIM(&host->tracks[r]);
+    TW_VEC_EACH (lane, &host->lanes) {
+        TW_QUEUE_TRIM(&lane->spans);
+        TW_QUEUE_TRIM(&lane->nodes);
+    }
+}
+
 void tw_msprof_host_drop_lanes(struct host *host)
 {
     TW_VEC_EACH (lane, &host->lanes) {

@@ -267,4 +267,5 @@ void tw_msprof_send_launches(struct msprof *m, bool all)
         tw_msprof_host_drop_lanes(host);
     else if (host->lane_records > MOST_LANE_RECORDS)
         prune_lanes(&j);
+    tw_msprof_host_trim(host);
 }

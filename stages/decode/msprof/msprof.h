@@ -96,6 +96,7 @@ void tw_msprof_host_save(const struct host *host, struct tw_msprof_state *saved,
                          struct tw_arena *arena);
 void tw_msprof_host_load(struct msprof *m, const struct tw_msprof_state *saved);
 size_t tw_msprof_host_held_bytes(const struct host *host);
+void tw_msprof_host_trim(struct host *host);
 void tw_msprof_host_drop_lanes(struct host *host);
 void tw_msprof_host_free(struct host *host);
 
