@@ -56,6 +56,18 @@ void tw_kafka_set(rd_kafka_conf_t *conf, const char *name, const char *format, .
     tw_buf_free(&value);
 }
 
+void tw_kafka_prefer(rd_kafka_conf_t *conf, const char *name, const char *value)
+{
+    char chosen[64] = "";
+    char usual[64] = "";
+    rd_kafka_conf_t *untouched = rd_kafka_conf_new();
+    rd_kafka_conf_get(conf, name, chosen, &(size_t){sizeof chosen});
+    rd_kafka_conf_get(untouched, name, usual, &(size_t){sizeof usual});
+    rd_kafka_conf_destroy(untouched);
+    if (strcmp(chosen, usual) == 0)
+        tw_kafka_set(conf, name, "%s", value);
+}
+
 static void set_defaults(struct tw_kafka *kafka)
 {
     rd_kafka_conf_t *conf = kafka->settings;
@@ -72,7 +84,7 @@ static void set_defaults(struct tw_kafka *kafka)
     /* A whole fetch lands on top of a full queue. */
     tw_kafka_set(conf, "queued.max.messages.kbytes", "%zu", kafka->queue_bytes >> 10);
     tw_kafka_set(conf, "queued.min.messages", "%zu", kafka->queue_bytes >> 9);
-    tw_kafka_set(conf, "fetch.max.bytes", "%zu", TW_MAX(kafka->queue_bytes / 8, TW_MIB(1)));
+    tw_kafka_set(conf, "fetch.max.bytes", "%zu", TW_MAX(kafka->queue_bytes / 16, TW_MIB(1)));
     tw_kafka_set(conf, "fetch.queue.backoff.ms", "10");
     tw_kafka_set(conf, "queue.buffering.max.kbytes", "%zu", kafka->queue_bytes >> 10);
     tw_kafka_set(conf, "queue.buffering.max.messages", "%zu", kafka->queue_bytes >> 9);
