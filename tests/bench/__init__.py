@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 from support.cli import environment
 
+REPEATS = 3
+
 
 @dataclass
 class Cost:
@@ -54,7 +56,7 @@ def cost_of(command, stdin=None, env=None, statuses=(0, 1)):
     return Cost(user + system, peak_kib / 1024)
 
 
-def compare(*commands, repeats=3, **options):
+def compare(*commands, repeats=REPEATS, **options):
     """Runs the commands in turn, several times. Gives each its median time and highest peak."""
     rounds = [[cost_of(command, **options) for command in commands] for _ in range(repeats)]
     return [

@@ -1,39 +1,59 @@
 """Stages on a real broker: a 2 GiB backlog beside a bare copy, a restart, and idleness."""
 
 import time
+from statistics import median
 
+from support.backlog import HeldStage
 from support.cli import BUILD
-from support.kafka import ANALYSIS_STAGES, Broker, Pipeline
+from support.kafka import ANALYSIS_STAGES, INPUTS, Broker, Pipeline
 from support.messages import whole_capture
 from support.process import wait_for
 
-from bench import Target, cost_of
+from bench import REPEATS, Target, cost_of
 from bench.ascend import GIB, generate
 
+BACKLOG_STAGES = ["decode", "loss"]
 CAPTURES = 4
+# Those of a stage's producer. Without them the copy wastes time that a stage does not.
+OUR_SETTINGS = ["linger.ms", "250", "batch.size", "524288"]
 DEFAULT_MEMORY_MIB = 256
 IDLE_SECONDS = 20
 
 
-def drain_backlog(pipeline, name, topic):
-    started = time.monotonic()
-    stage = pipeline.start(name)
-    pipeline.drain(timeout=1200)
-    seconds, cpu_seconds = time.monotonic() - started, stage.cpu_seconds()
-    time.sleep(1)  # for the metrics to be published
-    messages, mib = stage.metric("input_messages_total"), stage.metric("input_bytes_total") / 2**20
-    work = f"{name} on Kafka, {mib:,.0f} MiB of backlog"
-    yield Target(work, stage.peak_mib(), "MiB", at_most=DEFAULT_MEMORY_MIB)
-    assert stage.stop() == 0
-
-    started = time.monotonic()
+def copy_cost(pipeline, topic, messages, settings):
     topics = [pipeline.prefix + topic, pipeline.prefix + "dead"]
-    floor = cost_of([BUILD / "tools" / "bare_copy", pipeline.brokers, *topics, int(messages)])
-    floor_seconds = time.monotonic() - started
-    note = f"{cpu_seconds:.2f} s; the copy {floor}"
-    yield Target("  its CPU", cpu_seconds / floor.cpu_seconds, "x a bare copy's", None, 1.5, note)
-    note = f"{seconds:.1f} s; the copy {floor_seconds:.1f} s"
-    yield Target("  its elapsed time", seconds / floor_seconds, "x a bare copy's", note=note)
+    return cost_of([BUILD / "tools" / "bare_copy", pipeline.brokers, *topics, messages, *settings])
+
+
+def one_backlog(broker, scratch, capture):
+    """By stage: its work, and the CPU of copying its input with our settings and with none."""
+    with Pipeline(broker.address, scratch, partitions=CAPTURES, quiet=True) as pipeline:
+        stages = [HeldStage(pipeline, name) for name in BACKLOG_STAGES]
+        for number in range(CAPTURES):
+            pipeline.ship("--node", f"node-{number}", capture)
+        costs = {}
+        for stage in stages:
+            work, [topic] = stage.work_off(), INPUTS[stage.name]
+            copies = (copy_cost(pipeline, topic, work.messages, s) for s in (OUR_SETTINGS, []))
+            costs[stage.name] = work, *(copy.cpu_seconds for copy in copies)
+        assert pipeline.messages("findings") == []
+        return costs
+
+
+def backlogs(broker, scratch):
+    generate(scratch / "PROF_bulk", 2 * GIB // CAPTURES)
+    rounds = [one_backlog(broker, scratch, scratch / "PROF_bulk") for _ in range(REPEATS)]
+    for name in BACKLOG_STAGES:
+        works, tuned, plain = zip(*(costs[name] for costs in rounds), strict=True)
+        ours, tuned, plain = map(median, ([work.cpu_seconds for work in works], tuned, plain))
+        work, peak_mib = works[0], max(work.peak_mib for work in works)
+        note = f"{work.records:,} records, {work.output_mib:,.0f} MiB written"
+        title = f"{name} on Kafka, {work.input_mib:,.0f} MiB of backlog"
+        yield Target(title, peak_mib, "MiB", at_most=DEFAULT_MEMORY_MIB, note=note)
+        note = f"{ours:.2f} s against {tuned:.2f} s"
+        yield Target("  its CPU", ours / tuned, "x a bare copy's", at_most=1.5, note=note)
+        note = f"{plain:.2f} s"
+        yield Target("  with the copy left at the library's defaults", ours / plain, "x", note=note)
 
 
 def restart(pipeline, name, *options):
@@ -65,12 +85,7 @@ def run(scratch):
     with Broker(scratch / "kafka") as broker:
         with Pipeline(broker.address, scratch, quiet=True) as pipeline:
             yield from idle(pipeline)
-        with Pipeline(broker.address, scratch, partitions=CAPTURES, quiet=True) as pipeline:
-            generate(scratch / "PROF_bulk", 2 * GIB // CAPTURES)
-            for number in range(CAPTURES):
-                pipeline.ship("--node", f"node-{number}", scratch / "PROF_bulk")
-            yield from drain_backlog(pipeline, "decode", "raw")
-            yield from drain_backlog(pipeline, "loss", "pmu")
-            assert pipeline.messages("findings") == []
+        with Pipeline(broker.address, scratch, quiet=True) as pipeline:
             yield from restart(pipeline, "unnamed")
             yield from restart(pipeline, "with --instance", "--instance", "a")
+        yield from backlogs(broker, scratch)

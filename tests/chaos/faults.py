@@ -42,14 +42,14 @@ class Faults:
             self.deployment.check_alive()
             self.deployment.keep_shipping()
             for process in [p for p, wakes in self.frozen.items() if wakes <= now]:
-                process.child.send_signal(signal.SIGCONT)
+                process.resume()
                 del self.frozen[process]
             time.sleep(0.02)
 
     def victim(self, stage):
         process = self.rng.choice(self.deployment.replicas[stage])
         if self.frozen.pop(process, None):
-            process.child.send_signal(signal.SIGCONT)
+            process.resume()
         return process
 
     def any_stage(self):
@@ -73,7 +73,7 @@ class Faults:
         """A stage that is scaled out comes first: its sleeper wakes as a former owner."""
         stage = self.any_stage()
         process = self.victim(stage)
-        process.child.send_signal(signal.SIGSTOP)
+        process.pause()
         self.frozen[process] = time.monotonic() + SESSION_TIMEOUT_SECONDS + 2
         return f"freeze {stage} past its session timeout"
 
@@ -92,7 +92,7 @@ class Faults:
         for end in "kill", "stop":
             process = self.deployment.replicas[stage].pop()
             if self.frozen.pop(process, None):
-                process.child.send_signal(signal.SIGCONT)
+                process.resume()
             getattr(process, end)()
         return f"scale {stage} to 1"
 

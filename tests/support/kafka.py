@@ -182,15 +182,17 @@ class Pipeline:
             for n, end in self.end_offsets(topic).items()
         }
 
-    def drain(self, timeout=120, between_polls=None):
-        """Waits until every stage that was started has committed all of its input."""
+    def drain(self, timeout=120, between_polls=None, stages=None):
+        """Waits until the stages, or all that were started, have committed all of their input."""
         seen = []
 
         def idle():
             if between_polls:
                 between_polls()
             try:
-                lags = {k: v for stage in self.started for k, v in self.lag(stage).items()}
+                lags = {
+                    k: v for stage in stages or self.started for k, v in self.lag(stage).items()
+                }
             except KafkaException as error:
                 # The client keeps asking a coordinator or leader that has been replaced.
                 self.admin = AdminClient(self.client_settings)
@@ -242,7 +244,9 @@ class Pipeline:
         settings = {"partitioner": "murmur2_random", "message.max.bytes": 20_000_000}
         producer = Producer(self.client_settings | settings)
         failures = []
-        for key, value in messages:
+        for number, (key, value) in enumerate(messages, 1):
+            if number % 10_000 == 0:  # or its queue would fill
+                producer.flush(60)
             producer.produce(
                 self.prefix + topic,
                 value,

@@ -72,9 +72,21 @@ class Process:
         self.child.send_signal(signal.SIGTERM)
         return self.wait()
 
-    def peak_mib(self):
+    def pause(self):
+        self.child.send_signal(signal.SIGSTOP)
+
+    def resume(self):
+        self.child.send_signal(signal.SIGCONT)
+
+    def _status_mib(self, field):
         with open(f"/proc/{self.child.pid}/status") as status:
-            return next(int(line.split()[1]) for line in status if "VmHWM" in line) / 1024
+            return next(int(line.split()[1]) for line in status if field in line) / 1024
+
+    def peak_mib(self):
+        return self._status_mib("VmHWM")
+
+    def resident_mib(self):
+        return self._status_mib("VmRSS")
 
     def cpu_seconds(self):
         with open(f"/proc/{self.child.pid}/stat") as stat:

@@ -1,7 +1,7 @@
-/* bare_copy BROKERS FROM TO MESSAGES
+/* bare_copy BROKERS FROM TO MESSAGES [SETTING VALUE]...
  *
  * The floor for a stage's cost: copies that many messages from one topic to another exactly once,
- * with librdkafka alone and a transaction every 100 ms. */
+ * with librdkafka alone and a transaction every 100 ms. The settings are for the producer. */
 #include <librdkafka/rdkafka.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,12 +16,18 @@ static void must(rd_kafka_error_t *error)
     }
 }
 
-static rd_kafka_t *client(rd_kafka_type_t type, const char *const *settings)
+static rd_kafka_conf_t *with(rd_kafka_conf_t *conf, char *const *settings)
 {
     char why[512];
-    rd_kafka_conf_t *conf = rd_kafka_conf_new();
     for (; *settings; settings += 2)
-        rd_kafka_conf_set(conf, settings[0], settings[1], NULL, 0);
+        if (rd_kafka_conf_set(conf, settings[0], settings[1], why, sizeof why) != RD_KAFKA_CONF_OK)
+            must(rd_kafka_error_new(RD_KAFKA_RESP_ERR__FAIL, "%s", why));
+    return conf;
+}
+
+static rd_kafka_t *client(rd_kafka_type_t type, rd_kafka_conf_t *conf)
+{
+    char why[512];
     rd_kafka_t *made = rd_kafka_new(type, conf, why, sizeof why);
     must(made ? NULL : rd_kafka_error_new(RD_KAFKA_RESP_ERR__FAIL, "%s", why));
     return made;
@@ -58,16 +64,16 @@ static void commit(rd_kafka_t *consumer, rd_kafka_t *producer)
 
 int main(int argc, char **argv)
 {
-    if (argc != 5)
+    if (argc < 5 || argc % 2 == 0)
         return 2;
     char *id = tw_format("%s.%ld", argv[3], (long)tw_clock_wall_us());
-    rd_kafka_t *consumer =
-        client(RD_KAFKA_CONSUMER,
-               (const char *[]){"bootstrap.servers", argv[1], "group.id", id, "enable.auto.commit",
-                                "false", "auto.offset.reset", "earliest", NULL});
+    char *reading[] = {
+        "bootstrap.servers", argv[1],    "group.id", id, "enable.auto.commit", "false",
+        "auto.offset.reset", "earliest", NULL};
+    char *writing[] = {"bootstrap.servers", argv[1], "transactional.id", id, NULL};
+    rd_kafka_t *consumer = client(RD_KAFKA_CONSUMER, with(rd_kafka_conf_new(), reading));
     rd_kafka_t *producer =
-        client(RD_KAFKA_PRODUCER,
-               (const char *[]){"bootstrap.servers", argv[1], "transactional.id", id, NULL});
+        client(RD_KAFKA_PRODUCER, with(with(rd_kafka_conf_new(), writing), argv + 5));
     rd_kafka_topic_t *to = rd_kafka_topic_new(producer, argv[3], NULL);
     rd_kafka_topic_partition_list_t *from = rd_kafka_topic_partition_list_new(1);
     rd_kafka_topic_partition_list_add(from, argv[2], RD_KAFKA_PARTITION_UA);
