@@ -4,32 +4,15 @@
 #include "base/clock.h"
 #include "core/finding.h"
 #include "core/kafka/session.h"
-#include "schemas/checkpoint_header.h"
-#include "schemas/checkpoint_part.h"
 
 #define NO_CHECKPOINT (-1)
 #define LONGEST_PART_KEY_BYTES (2 * TW_LONGEST_KEY_BYTES)
 
-/* One key's parts. A checkpoint writes them in order, and compaction keeps that order. */
-struct assembly {
-    struct tw_buf bytes;
-    struct tw_key_state book;
-    size_t parts_seen, parts;
-    int64_t offset;
-};
-
 struct restoring {
     struct tw_partition *p;
-    struct tw_map assemblies; /* by key */
-    struct tw_map strays;     /* by their message's key */
+    struct tw_stored stored;
+    struct tw_map strays; /* by their message's key */
 };
-
-static void free_assembly(void *value)
-{
-    struct assembly *assembly = value;
-    tw_buf_free(&assembly->bytes);
-    free(assembly);
-}
 
 static struct tw_context context_at(struct tw_session *s, struct tw_partition *p, const char *topic,
                                     int64_t offset, struct tw_str key, struct tw_error *err)
@@ -40,55 +23,6 @@ static struct tw_context context_at(struct tw_session *s, struct tw_partition *p
     struct tw_context ctx = tw_fold_context(&p->fold, key, err);
     ctx.now_us = tw_clock_wall_us();
     return ctx;
-}
-
-/* The key's last part 0 decides: earlier ones are replaced, and later parts that do not continue it
- * are left over from a longer state. */
-static void take_part(struct restoring *r, uint64_t index, struct tw_str key,
-                      const struct tw_checkpoint_part *part, int64_t offset)
-{
-    struct tw_map_entry *entry = tw_map_find(&r->assemblies, key);
-    if (index == 0 && entry)
-        free_assembly(tw_map_remove(&r->assemblies, entry));
-    if (!part)
-        return;
-    if (index == 0) {
-        struct assembly *fresh = TW_NEW(struct assembly);
-        *fresh =
-            (struct assembly){.book = part->book, .parts = (size_t)part->parts, .offset = offset};
-        tw_map_put(&r->assemblies, key)->value = fresh;
-    }
-    struct assembly *assembly = tw_map_get(&r->assemblies, key);
-    if (assembly && index == assembly->parts_seen && index < assembly->parts) {
-        tw_buf_add(&assembly->bytes, part->bytes);
-        assembly->parts_seen++;
-    }
-}
-
-static enum tw_status take_message(struct tw_session *s, struct restoring *r,
-                                   const rd_kafka_message_t *message, struct tw_error *err)
-{
-    struct tw_str key = tw_message_key(message);
-    bool is_header = tw_str_is(key, TW_HEADER_KEY);
-    uint64_t index = 0;
-    if (!is_header && !(tw_eat_u64(&key, &index) && tw_eat(&key, "/")))
-        return message->payload ? tw_fail(err, TW_BAD_RECORD, "its key is not a checkpoint's")
-                                : TW_OK;
-
-    void *record = NULL;
-    const struct tw_type *type = is_header ? &tw_checkpoint_header_type : &tw_checkpoint_part_type;
-    enum tw_status status =
-        message->payload
-            ? tw_wire_read(s->wire, type, tw_message_value(message), &s->scratch, &record, err)
-            : TW_OK;
-    const struct tw_checkpoint_header *header = record;
-    if (status == TW_OK && !is_header) {
-        take_part(r, index, key, record, message->offset);
-    } else if (status == TW_OK && header) {
-        r->p->checkpoint_offset = header->offset;
-        r->p->fold.time_us = TW_MAX(header->time, 0);
-    }
-    return status;
 }
 
 /* A message that is no checkpoint. It waits for the end of the scan, because a later one with its
@@ -137,9 +71,9 @@ static void set_strays_aside(struct tw_session *s, struct restoring *r)
 }
 
 static void report_unreadable_state(struct tw_session *s, struct tw_partition *p, struct tw_str key,
-                                    const struct assembly *assembly, struct tw_error *cause)
+                                    const struct tw_stored_state *state, struct tw_error *cause)
 {
-    struct tw_context ctx = context_at(s, p, s->state_topic, assembly->offset, key, cause);
+    struct tw_context ctx = context_at(s, p, s->state_topic, state->offset, key, cause);
     struct tw_finding finding = tw_finding_new(
         &ctx, &(struct tw_origin){0}, "analysis.incomplete", TW_SEVERITY_WARNING,
         "The %s stage starts %.*s afresh, because its checkpoint cannot be read: %s.",
@@ -147,9 +81,9 @@ static void report_unreadable_state(struct tw_session *s, struct tw_partition *p
     finding.exact = false;
     tw_finding_detail(&ctx, &finding, "limit", "checkpoint");
     tw_finding_set_id(&ctx, &finding,
-                      tw_arena_printf(ctx.scratch, "checkpoint %" PRId64, assembly->offset));
+                      tw_arena_printf(ctx.scratch, "checkpoint %" PRId64, state->offset));
     tw_finding_emit(&ctx, &finding);
-    tw_emit_dead_letter(&ctx, tw_buf_str(&assembly->bytes), finding.message);
+    tw_emit_dead_letter(&ctx, tw_buf_str(&state->bytes), finding.message);
     tw_map_put(&p->fold.changed, key);
     p->must_checkpoint = true;
 }
@@ -157,22 +91,26 @@ static void report_unreadable_state(struct tw_session *s, struct tw_partition *p
 static void load_states(struct tw_session *s, struct restoring *r)
 {
     struct tw_partition *p = r->p;
-    TW_MAP_EACH (entry, &r->assemblies) {
-        struct assembly *assembly = entry->value;
+    if (r->stored.has_header) {
+        p->checkpoint_offset = r->stored.offset;
+        p->fold.time_us = r->stored.time_us;
+    }
+    TW_MAP_EACH (entry, &r->stored.states) {
+        struct tw_stored_state *state = entry->value;
         struct tw_error err;
         void *checkpoint;
         enum tw_status status =
-            tw_wire_read(s->wire, p->fold.stage->checkpoint, tw_buf_str(&assembly->bytes),
-                         &s->scratch, &checkpoint, &err);
+            tw_wire_read(s->wire, p->fold.stage->checkpoint, tw_buf_str(&state->bytes), &s->scratch,
+                         &checkpoint, &err);
         if (status == TW_OK)
-            status = tw_fold_load(&p->fold, entry->key, &assembly->book, checkpoint, &err);
+            status = tw_fold_load(&p->fold, entry->key, &state->book, checkpoint, &err);
         if (status == TW_BAD_RECORD)
-            report_unreadable_state(s, p, entry->key, assembly, &err);
+            report_unreadable_state(s, p, entry->key, state, &err);
         else if (status != TW_OK)
             tw_session_fail(s, status, "%s: %s", s->state_topic, err.text);
-        *tw_checkpoint_part_count(p, entry->key) = assembly->parts_seen;
+        *tw_checkpoint_part_count(p, entry->key) = state->parts_seen;
         tw_arena_reset(&s->scratch);
-        free_assembly(tw_map_remove(&r->assemblies, entry));
+        tw_stored_drop(&r->stored, entry);
     }
     tw_fold_sort(&p->fold);
     s->statistics->restores++;
@@ -201,7 +139,7 @@ static enum tw_status scan_state_topic(struct tw_session *s, struct restoring *b
             continue;
         }
         struct restoring *r = &by_number[message->partition];
-        status = take_message(s, r, message, err);
+        status = tw_stored_add(&r->stored, s->wire, message, &s->scratch, err);
         note_stray(&r->strays, message, status == TW_OK ? NULL : err);
         tw_arena_reset(&s->scratch);
     }
@@ -240,7 +178,7 @@ static void read_checkpoints(struct tw_session *s)
             load_states(s, r);
             set_strays_aside(s, r);
         }
-        tw_map_free(&r->assemblies, free_assembly);
+        tw_stored_free(&r->stored);
         tw_map_free(&r->strays, free_stray);
     }
     tw_partitions_free(wanted);

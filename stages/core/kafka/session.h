@@ -9,8 +9,8 @@
 #include "core/kafka/producer.h"
 #include "core/kafka/runner.h"
 #include "core/kafka/statistics.h"
+#include "core/kafka/stored.h"
 
-#define TW_HEADER_KEY "header"
 #define TW_LONGEST_KEY_BYTES TW_KIB(1) /* of an input message */
 #define TW_PARTITIONS_LOST "the group has taken this process's partitions away"
 
