@@ -459,6 +459,7 @@ static enum tw_status capture_load(void *state, const void *checkpoint, struct t
 
     if (saved->format.len == 0)
         return TW_OK;
+    tw_buf_free(&c->head); /* or a format would be sought again */
     adopt_format(c, tw_format_named(saved->format));
     if (!c->format)
         return tw_fail(err, TW_BAD_RECORD, "this version has no format \"%.*s\"",
