@@ -1,6 +1,6 @@
 # Tests, linters and benchmarks. TESTS=PATTERN narrows the unit tests, and PYTEST=ARGS the others.
 
-UNIT_SOURCES := $(sort $(shell find tests/unit -name '*.c'))
+UNIT_SOURCES := $(sort $(shell find tests/unit tests/fuzz/targets -name '*.c'))
 UNIT_OBJECTS := $(call objects_of,$(UNIT_SOURCES))
 # Each tests/tools/NAME.c is a program that the system tests and benchmarks run.
 TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/tools/%,$(wildcard tests/tools/*.c))

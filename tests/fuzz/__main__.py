@@ -1,5 +1,6 @@
-"""python -m fuzz FOLDER SECONDS [NAME...] runs the campaigns with the targets built in FOLDER."""
+"""Runs the fuzzing campaigns, with the programs that `make fuzz` has built."""
 
+import argparse
 import os
 import re
 import subprocess
@@ -7,28 +8,67 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from support.cli import BUILD
+from support.cli import ROOT
 
-from fuzz.corpus import campaigns
+from fuzz.campaigns import CAMPAIGNS, FOLDER, STAGES, SYMBOLS, Campaign, record_stages, write_seeds
+from fuzz.literals import write_dictionary
 
-folder, seconds, names = Path(sys.argv[1]), sys.argv[2], sys.argv[3:]
+FUZZER = FOLDER / "fuzzer"
+KEPT = ROOT / "tests" / "fuzz" / "kept"
+LIMITS = ["-timeout=20", "-rss_limit_mb=2048", "-malloc_limit_mb=512", "-len_control=0"]
+# Where each block was allocated costs a tenth of the time; a replay of the input tells it.
+ASAN_OPTIONS = "malloc_context_size=2:quarantine_size_mb=32"
 
 
-def run(campaign):
-    target, corpus = campaign
-    stem = corpus.parent / corpus.name
-    limits = [f"-max_total_time={seconds}", "-timeout=20", "-rss_limit_mb=2048", "-max_len=65536"]
-    command = [folder / f"{target}_target", *limits, f"-artifact_prefix={stem}-", corpus]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    Path(f"{stem}.log").write_text(done.stderr)
-    progress = re.findall(r"^#(\d+)\s.*cov: (\d+)", done.stderr, re.M)
+def run(campaign: Campaign, seconds: int) -> bool:
+    """The corpus stays, so the next run goes on from there."""
+    stem = FOLDER / "corpus" / campaign.name
+    write_seeds(campaign, stem)
+    words, log = stem.with_suffix(".dict"), stem.with_suffix(".log")
+    write_dictionary(words, (f"stages/{pattern}" for pattern in campaign.sources.split()))
+    command = [FUZZER, stem, *LIMITS, f"-max_total_time={seconds}", f"-dict={words}"]
+    command += [f"-max_len={campaign.longest_bytes}", f"-artifact_prefix={stem}-"]
+    settings = {"FUZZ_TARGET": campaign.target, "ASAN_OPTIONS": ASAN_OPTIONS}
+    with log.open("w") as output:
+        fuzzer = subprocess.Popen(command, stderr=output, env=os.environ | settings)
+    _, status, usage = os.wait4(fuzzer.pid, 0)
+
+    progress = re.findall(r"^#(\d+)\s.*cov: (\d+)", log.read_text(errors="replace"), re.M)
     runs, edges = progress[-1] if progress else (0, 0)
-    verdict = f"FAILED, see {stem}.log" if done.returncode else "passed"
-    print(f"{target:9} {corpus.name:16} {runs:>9} runs {edges:>6} edges  {verdict}", flush=True)
-    return done.returncode
+    verdict = f"FAILED, see {log}" if status else "passed"
+    figures = f"{usage.ru_utime + usage.ru_stime:4.0f} CPU s {runs:>9} runs {edges:>6} edges"
+    print(f"{campaign.name:9} {figures}  {verdict}", flush=True)
+    return status == 0
 
 
-every = campaigns(folder / "corpus", BUILD / "fuzz-seeds")
-with ThreadPoolExecutor(os.cpu_count()) as pool:
-    statuses = list(pool.map(run, (c for c in every if not names or c[1].name in names)))
-sys.exit(any(statuses))
+def replay(folder: Path) -> bool:
+    """The unit tests replay the kept inputs too, but clang's sanitizers see more than gcc's."""
+    settings = os.environ | {"FUZZ_TARGET": folder.name}
+    done = subprocess.run([FUZZER, *folder.iterdir()], stderr=subprocess.PIPE, env=settings)
+    if done.returncode:
+        sys.stderr.buffer.write(done.stderr)
+    return done.returncode == 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m fuzz", description=__doc__)
+    parser.add_argument("--seconds", type=int, default=180)
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("names", nargs="*", metavar="CAMPAIGN")
+    options = parser.parse_args()
+    known = {campaign.name: campaign for campaign in CAMPAIGNS}
+    if unknown := set(options.names) - set(known):
+        parser.error(f"no campaign {', '.join(unknown)}: choose from {', '.join(known)}")
+    chosen = [known[name] for name in options.names or known]
+
+    if not options.names and not all(map(replay, KEPT.iterdir())):
+        return 1
+    SYMBOLS.mkdir(exist_ok=True)
+    os.environ["FUZZ_SYMBOLS"] = str(SYMBOLS)
+    if any(campaign.name in [*STAGES, "stacks"] for campaign in chosen):
+        record_stages()
+    with ThreadPoolExecutor(options.jobs) as pool:
+        return not all(list(pool.map(lambda campaign: run(campaign, options.seconds), chosen)))
+
+
+sys.exit(main())
