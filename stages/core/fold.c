@@ -217,6 +217,8 @@ enum tw_status tw_fold_load(struct tw_fold *fold, struct tw_str key,
                             struct tw_error *err)
 {
     tw_fold_drop(fold, key);
+    if (book->last_use > INT64_MAX / 2)
+        return tw_fail(err, TW_BAD_RECORD, "its count of messages is impossible");
     struct tw_map_entry *entry = open_slot(fold, key, *book);
     const struct tw_fold_slot *slot = entry->value;
     enum tw_status status = fold->stage->load(slot->state, checkpoint, err);

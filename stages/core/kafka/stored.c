@@ -60,7 +60,7 @@ enum tw_status tw_stored_add(struct tw_stored *stored, struct tw_wire *wire,
     } else if (status == TW_OK && header) {
         stored->has_header = true;
         stored->offset = header->offset;
-        stored->time_us = TW_MAX(header->time, 0);
+        stored->time_us = TW_MIN(TW_MAX(header->time, 0), INT64_MAX / 2); /* as a message's is */
     }
     return status;
 }
