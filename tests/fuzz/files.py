@@ -109,6 +109,9 @@ def access_files(rng: random.Random) -> Iterator[bytes | str]:
     }
     yield from (start + ms.launch(version, "add", block, binary=b"?") for version in ms.LAYOUTS)
     yield start + b"".join(ms.host(verb, GLOBAL, 8) for verb in ("copy", "read", "write", "free"))
+    others = {1002: 88, 1003: 24, 1005: 32}  # sharing, permission, an overwritten guard
+    bodies = {kind: ms.filled(size, (8, "QQ", GLOBAL, 8)) for kind, size in others.items()}
+    yield start + b"".join(ms.packet(kind, body) for kind, body in bodies.items())
     yield ms.REPORTS
     accesses = (nvbit.warp(0, "0,1,0", opcode, GLOBAL, 8) for opcode in ("LDG.E.64", "STS"))
     yield nvbit.launch(0, "add(float*)") + "".join(accesses)
