@@ -7,6 +7,8 @@
 #define TW_LEN(array) (sizeof(array) / sizeof((array)[0]))
 #define TW_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define TW_MAX(a, b) ((a) > (b) ? (a) : (b))
+/* Of two numbers, as qsort() wants it. */
+#define TW_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define TW_KIB(n) ((size_t)(n) << 10)
 #define TW_MIB(n) ((size_t)(n) << 20)
 #define TW_PRINTF(format_arg, first_arg) __attribute__((format(printf, format_arg, first_arg)))

@@ -93,6 +93,31 @@ void tw_map_touch(struct tw_map *map, struct tw_map_entry *entry)
     append_to_order(map, entry);
 }
 
+struct ordering {
+    int (*compare)(const struct tw_map_entry *a, const struct tw_map_entry *b);
+};
+
+static int compare_places(const void *left, const void *right, void *context)
+{
+    const struct ordering *ordering = context;
+    return ordering->compare(*(struct tw_map_entry *const *)left,
+                             *(struct tw_map_entry *const *)right);
+}
+
+void tw_map_sort(struct tw_map *map,
+                 int (*compare)(const struct tw_map_entry *a, const struct tw_map_entry *b))
+{
+    struct tw_map_entry **entries = tw_realloc(NULL, map->len, sizeof(struct tw_map_entry *));
+    size_t count = 0;
+    TW_MAP_EACH (entry, map)
+        entries[count++] = entry;
+    qsort_r(entries, count, sizeof(struct tw_map_entry *), compare_places,
+            &(struct ordering){compare});
+    for (size_t i = 0; i < count; i++)
+        tw_map_touch(map, entries[i]);
+    free(entries);
+}
+
 void *tw_map_remove(struct tw_map *map, struct tw_map_entry *entry)
 {
     struct tw_map_entry **link = bucket_of(map, entry->hash);

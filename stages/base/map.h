@@ -32,6 +32,10 @@ __attribute__((returns_nonnull)) struct tw_map_entry *tw_map_put(struct tw_map *
 /* Makes the entry the newest, which turns the map into a least-recently-used list. */
 void tw_map_touch(struct tw_map *map, struct tw_map_entry *entry);
 
+/* Puts the entries in that order. */
+void tw_map_sort(struct tw_map *map,
+                 int (*compare)(const struct tw_map_entry *a, const struct tw_map_entry *b));
+
 /* Frees the entry and returns its value. */
 void *tw_map_remove(struct tw_map *map, struct tw_map_entry *entry);
 

@@ -14,7 +14,7 @@ bool tw_str_is_nocase(struct tw_str s, const char *text)
 int tw_str_compare(struct tw_str a, struct tw_str b)
 {
     int order = a.len && b.len ? memcmp(a.ptr, b.ptr, TW_MIN(a.len, b.len)) : 0;
-    return order ? order : (a.len > b.len) - (a.len < b.len);
+    return order ? order : TW_COMPARE(a.len, b.len);
 }
 
 struct tw_str tw_str_trim(struct tw_str s)

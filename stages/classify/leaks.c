@@ -54,11 +54,6 @@ void tw_leaks_add_timing(struct tw_leaks *leaks, const struct tw_code_event *tim
     }
 }
 
-static int compare(int64_t a, int64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int compare_handles(const struct tw_handle_call *a, const struct tw_handle_call *b)
 {
     int order = tw_str_compare(a->use.object, b->use.object);
@@ -69,8 +64,8 @@ static int by_handle_then_time(const void *first, const void *second)
 {
     const struct tw_handle_call *a = first, *b = second;
     int order = compare_handles(a, b);
-    order = order ? order : compare(a->end_ns, b->end_ns);
-    return order ? order : compare(a->line, b->line);
+    order = order ? order : TW_COMPARE(a->end_ns, b->end_ns);
+    return order ? order : TW_COMPARE(a->line, b->line);
 }
 
 struct leak {
@@ -81,7 +76,7 @@ struct leak {
 static int by_line(const void *first, const void *second)
 {
     const struct leak *a = first, *b = second;
-    return compare(a->creation->line, b->creation->line);
+    return TW_COMPARE(a->creation->line, b->creation->line);
 }
 
 /* Replays one handle's calls. Retaining or releasing an object that the trace did not make, or

@@ -25,7 +25,7 @@ static int by_bulk(const void *a, const void *b)
     const struct tw_input *y = b;
     uint64_t x_mib = x->size_bytes / TW_MIB(1);
     uint64_t y_mib = y->size_bytes / TW_MIB(1);
-    return x_mib == y_mib ? strverscmp(x->path, y->path) : x_mib < y_mib ? -1 : 1;
+    return x_mib == y_mib ? strverscmp(x->path, y->path) : TW_COMPARE(x_mib, y_mib);
 }
 
 static enum tw_status ship_inputs(struct tw_shipper *shipper, const struct tw_inputs *inputs,

@@ -231,34 +231,17 @@ enum tw_status tw_fold_load(struct tw_fold *fold, struct tw_str key,
     return TW_OK;
 }
 
-struct use {
-    int64_t ordinal;
-    struct tw_map_entry *entry;
-};
-
-static int compare_uses(const void *left, const void *right)
+static int compare_uses(const struct tw_map_entry *left, const struct tw_map_entry *right)
 {
-    const struct use *a = left;
-    const struct use *b = right;
-    return (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
-}
-
-static void sort_list(struct tw_map *list)
-{
-    TW_VEC(struct use) uses = {0};
-    TW_MAP_EACH (entry, list)
-        TW_VEC_PUSH(&uses,
-                    (struct use){((struct tw_fold_slot *)entry->value)->book.last_use, entry});
-    TW_VEC_SORT(&uses, compare_uses);
-    TW_VEC_EACH (use, &uses)
-        tw_map_touch(list, use->entry);
-    TW_VEC_FREE(&uses);
+    const struct tw_fold_slot *a = left->value;
+    const struct tw_fold_slot *b = right->value;
+    return TW_COMPARE(a->book.last_use, b->book.last_use);
 }
 
 void tw_fold_sort(struct tw_fold *fold)
 {
-    sort_list(&fold->active);
-    sort_list(&fold->retired);
+    tw_map_sort(&fold->active, compare_uses);
+    tw_map_sort(&fold->retired, compare_uses);
 }
 
 void tw_fold_drop(struct tw_fold *fold, struct tw_str key)

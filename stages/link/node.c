@@ -42,12 +42,12 @@ struct tw_origin tw_run_origin(const struct tw_run *run, struct tw_arena *arena)
 int tw_run_compare(const struct tw_run *a, const struct tw_run *b)
 {
     if (a->time_us != b->time_us)
-        return a->time_us < b->time_us ? -1 : 1;
+        return TW_COMPARE(a->time_us, b->time_us);
     int by_file = strverscmp(a->file, b->file);
     if (by_file)
         return by_file;
     if (a->line != b->line)
-        return a->line < b->line ? -1 : 1;
+        return TW_COMPARE(a->line, b->line);
     return strcmp(a->capture, b->capture);
 }
 

@@ -192,7 +192,7 @@ static int compare_threads(const void *left, const void *right)
 {
     const struct tw_thread_owner *a = left;
     const struct tw_thread_owner *b = right;
-    return (a->tid > b->tid) - (a->tid < b->tid);
+    return TW_COMPARE(a->tid, b->tid);
 }
 
 struct tw_ledger_state tw_ledger_save(const struct tw_ledger *ledger, struct tw_arena *arena)

@@ -181,7 +181,7 @@ static int compare_arrivals(const void *left, const void *right)
 {
     const struct mend *a = left;
     const struct mend *b = right;
-    return (a->fact->arrival > b->fact->arrival) - (a->fact->arrival < b->fact->arrival);
+    return TW_COMPARE(a->fact->arrival, b->fact->arrival);
 }
 
 void tw_facts_close_mended(struct tw_facts *facts, const struct tw_triage_policy *policy)

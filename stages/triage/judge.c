@@ -63,22 +63,17 @@ static bool is_open(const struct tw_fact *fact)
     return fact->is.closure == TW_CLOSURE_NONE;
 }
 
-static int compare_numbers(int64_t a, int64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static bool is_better_fault(const struct tw_fact *a, const struct tw_fact *b)
 {
     int order = is_open(b) - is_open(a);
-    order = order ? order : compare_numbers(b->is.closed_at, a->is.closed_at);
-    order = order ? order : compare_numbers(a->is.first_observed_at, b->is.first_observed_at);
+    order = order ? order : TW_COMPARE(b->is.closed_at, a->is.closed_at);
+    order = order ? order : TW_COMPARE(a->is.first_observed_at, b->is.first_observed_at);
     return (order ? order : tw_str_compare(a->is.finding.id, b->is.finding.id)) < 0;
 }
 
 static bool is_later(const struct tw_fact *a, const struct tw_fact *b)
 {
-    int order = compare_numbers(b->is.finding.observed_at, a->is.finding.observed_at);
+    int order = TW_COMPARE(b->is.finding.observed_at, a->is.finding.observed_at);
     return (order ? order : tw_str_compare(a->is.finding.job, b->is.finding.job)) < 0;
 }
 
@@ -308,34 +303,28 @@ static int compare_facts(const void *left, const void *right)
 {
     const struct tw_fact *a = *(struct tw_fact *const *)left;
     const struct tw_fact *b = *(struct tw_fact *const *)right;
-    int order = compare_numbers(a->role, b->role);
-    order = order ? order : compare_numbers(b->is.finding.severity, a->is.finding.severity);
+    int order = TW_COMPARE(a->role, b->role);
+    order = order ? order : TW_COMPARE(b->is.finding.severity, a->is.finding.severity);
     order = order ? order : !a->is.finding.source.len - !b->is.finding.source.len;
     /* The driver's word, which names the device, comes before a job's. */
     order = order ? order : tw_str_compare(a->is.finding.job, b->is.finding.job);
     order = order ? order : tw_str_compare(a->is.finding.node, b->is.finding.node);
-    order = order ? order : compare_numbers(a->is.finding.line, b->is.finding.line);
+    order = order ? order : TW_COMPARE(a->is.finding.line, b->is.finding.line);
     return order ? order : tw_str_compare(a->is.finding.id, b->is.finding.id);
 }
 
-static int compare_subjects(const void *left, const void *right)
+static int compare_subjects(const struct tw_map_entry *a, const struct tw_map_entry *b)
 {
-    return tw_str_compare((*(struct tw_map_entry *const *)left)->key,
-                          (*(struct tw_map_entry *const *)right)->key);
+    return tw_str_compare(a->key, b->key);
 }
 
 void tw_problems_sort(struct tw_map *problems)
 {
-    TW_VEC(struct tw_map_entry *) entries = {0};
+    tw_map_sort(problems, compare_subjects);
     TW_MAP_EACH (entry, problems) {
         struct tw_problem *problem = entry->value;
         TW_VEC_SORT(&problem->facts, compare_facts);
-        TW_VEC_PUSH(&entries, entry);
     }
-    TW_VEC_SORT(&entries, compare_subjects);
-    TW_VEC_EACH (entry, &entries)
-        tw_map_touch(problems, *entry);
-    TW_VEC_FREE(&entries);
 }
 
 void tw_judge(const struct tw_facts *facts, const struct tw_triage_policy *policy,

@@ -178,11 +178,11 @@ static void operators_add(void *state, enum tw_topic topic, const void *record)
     }
 }
 
-static int longest_first(const void *left, const void *right)
+static int longest_first(const struct tw_map_entry *left, const struct tw_map_entry *right)
 {
-    const struct operator_sum *a = (*(struct tw_map_entry *const *)left)->value;
-    const struct operator_sum *b = (*(struct tw_map_entry *const *)right)->value;
-    return (a->duration_ns < b->duration_ns) - (a->duration_ns > b->duration_ns);
+    const struct operator_sum *a = left->value;
+    const struct operator_sum *b = right->value;
+    return TW_COMPARE(b->duration_ns, a->duration_ns);
 }
 
 static void write_operator(const struct operators *operators, const struct tw_map_entry *row,
@@ -206,15 +206,12 @@ static void write_operator(const struct operators *operators, const struct tw_ma
 
 static uint64_t operators_write(void *state, struct tw_buf *out)
 {
-    const struct operators *operators = state;
-    TW_VEC(struct tw_map_entry *) rows = {0};
-    TW_MAP_EACH (row, &operators->table.rows)
-        TW_VEC_PUSH(&rows, row);
-    TW_VEC_SORT(&rows, longest_first);
-    size_t shown = TW_MIN(rows.len, SHOWN_OPERATORS);
-    for (size_t i = 0; i < shown; i++)
-        write_operator(operators, rows.items[i], out);
-    TW_VEC_FREE(&rows);
+    struct operators *operators = state;
+    tw_map_sort(&operators->table.rows, longest_first);
+    size_t shown = 0;
+    for (const struct tw_map_entry *row = operators->table.rows.oldest;
+         row && shown < SHOWN_OPERATORS; row = row->newer, shown++)
+        write_operator(operators, row, out);
     return operators->table.rows.len - shown + operators->table.refused;
 }
 

@@ -101,7 +101,7 @@ static int compare_rates(const void *left, const void *right)
 {
     const double *a = left;
     const double *b = right;
-    return (*a > *b) - (*a < *b);
+    return TW_COMPARE(*a, *b);
 }
 
 static void describe_spread(struct tw_buf *text, struct tw_str title, const struct test *test)

@@ -84,7 +84,7 @@ static int heaviest_first(const void *left, const void *right)
 {
     const struct row *a = left;
     const struct row *b = right;
-    return a->weight == b->weight ? by_text(a, b) : a->weight < b->weight ? 1 : -1;
+    return a->weight == b->weight ? by_text(a, b) : TW_COMPARE(b->weight, a->weight);
 }
 
 /* A semicolon would start another frame. */

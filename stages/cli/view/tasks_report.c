@@ -125,7 +125,7 @@ static int longest_first(const void *left, const void *right)
 {
     const struct total *a = left;
     const struct total *b = right;
-    return a->time_us != b->time_us ? (a->time_us < b->time_us) * 2 - 1
+    return a->time_us != b->time_us ? TW_COMPARE(b->time_us, a->time_us)
                                     : tw_str_compare(a->name, b->name);
 }
 

@@ -155,7 +155,7 @@ static int compare_ranges(const void *left, const void *right)
     const struct tw_scope_span *a = left;
     const struct tw_scope_span *b = right;
     int order = tw_extent_compare(a, b);
-    return order ? order : (a->scope > b->scope) - (a->scope < b->scope);
+    return order ? order : TW_COMPARE(a->scope, b->scope);
 }
 
 /* Gives the addresses from `*painted` up to `limit` to the innermost of the open ranges. */
@@ -193,7 +193,7 @@ static int compare_sequences(const void *left, const void *right)
     const struct tw_line_sequence *a = left;
     const struct tw_line_sequence *b = right;
     int order = tw_extent_compare(a, b);
-    return order ? order : (a->first_row < b->first_row) - (a->first_row > b->first_row);
+    return order ? order : TW_COMPARE(b->first_row, a->first_row);
 }
 
 void tw_symbols_read_dwarf(struct tw_symbols *symbols, const struct tw_symbol_sources *sources)

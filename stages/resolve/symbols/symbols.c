@@ -34,7 +34,7 @@ int tw_extent_compare(const void *left, const void *right)
 {
     const struct tw_extent *a = left;
     const struct tw_extent *b = right;
-    return (a->start > b->start) - (a->start < b->start);
+    return TW_COMPARE(a->start, b->start);
 }
 
 /* The last item that starts at or before the address, if it also ends after it. */
@@ -80,7 +80,7 @@ static int compare_functions(const void *left, const void *right)
     const struct tw_function *a = left;
     const struct tw_function *b = right;
     int order = tw_extent_compare(a, b);
-    return order ? order : (a->rank > b->rank) - (a->rank < b->rank);
+    return order ? order : TW_COMPARE(a->rank, b->rank);
 }
 
 static const char *unsupported(const struct tw_elf *elf)
