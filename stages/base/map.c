@@ -87,6 +87,14 @@ struct tw_map_entry *tw_map_put(struct tw_map *map, struct tw_str key)
     return entry;
 }
 
+void *tw_map_ensure(struct tw_map *map, struct tw_str key, size_t size)
+{
+    struct tw_map_entry *entry = tw_map_put(map, key);
+    if (!entry->value)
+        entry->value = tw_alloc(size);
+    return entry->value;
+}
+
 void tw_map_touch(struct tw_map *map, struct tw_map_entry *entry)
 {
     remove_from_order(map, entry);

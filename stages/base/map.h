@@ -29,6 +29,11 @@ void *tw_map_get(const struct tw_map *map, struct tw_str key);
 __attribute__((returns_nonnull)) struct tw_map_entry *tw_map_put(struct tw_map *map,
                                                                  struct tw_str key);
 
+/* The key's value. A new one is that many bytes of zeros, to be released with free(). */
+__attribute__((returns_nonnull)) void *tw_map_ensure(struct tw_map *map, struct tw_str key,
+                                                     size_t size);
+#define TW_MAP_ENSURE(map, key, type) ((type *)tw_map_ensure(map, key, sizeof(type)))
+
 /* Makes the entry the newest, which turns the map into a least-recently-used list. */
 void tw_map_touch(struct tw_map *map, struct tw_map_entry *entry);
 

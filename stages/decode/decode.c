@@ -78,10 +78,7 @@ static void capture_close(void *state)
 
 static uint64_t *offset_of(struct capture *c, struct tw_str file)
 {
-    struct tw_map_entry *entry = tw_map_put(&c->offsets, file);
-    if (!entry->value)
-        entry->value = TW_NEW(uint64_t);
-    return entry->value;
+    return TW_MAP_ENSURE(&c->offsets, file, uint64_t);
 }
 
 static void adopt_format(struct capture *c, const struct tw_format *format)

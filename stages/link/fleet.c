@@ -161,9 +161,7 @@ static void insert(const struct tw_fleet *fleet, struct tw_node *node, struct tw
         settle_oldest(fleet, node, &series->now);
         at--;
     }
-    TW_VEC_ADD(samples);
-    memmove(&samples->items[at + 1], &samples->items[at], (samples->len - 1 - at) * sizeof sample);
-    samples->items[at] = sample;
+    TW_VEC_INSERT(samples, at, sample);
     runs[sample.run].uses++;
     tw_ranks_add(&series->cohort->all, sample.rate, node);
 }

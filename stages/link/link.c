@@ -72,10 +72,7 @@ struct failed_device {
 
 static void add_failure(struct tw_map *devices, struct tw_link_failure failure)
 {
-    struct tw_map_entry *entry = tw_map_put(devices, failure.device);
-    if (!entry->value)
-        entry->value = TW_NEW(struct failed_device);
-    struct failed_device *device = entry->value;
+    struct failed_device *device = TW_MAP_ENSURE(devices, failure.device, struct failed_device);
     if (!device->count++ || failure.wrong_data > device->worst.wrong_data)
         device->worst = failure;
 }

@@ -157,9 +157,7 @@ static void add_to_group(struct tw_map *groups, struct tw_buf *key, uint32_t ind
     tw_buf_set(key, TW_BYTES_OF(site->process));
     tw_avro_put_bytes(key, frame->module);
     tw_buf_add(key, frame->module_id);
-    struct tw_map_entry *entry = tw_map_put(groups, tw_buf_str(key));
-    struct group *group = entry->value ? entry->value : TW_NEW(struct group);
-    entry->value = group;
+    struct group *group = TW_MAP_ENSURE(groups, tw_buf_str(key), struct group);
     TW_VEC_PUSH(&group->sites, index);
     if (frame->has_pc && frame->has_address) {
         group->has_bias = true;

@@ -217,10 +217,7 @@ void tw_votes_cast(struct tw_ledger *ledger, uint32_t index)
         evict_oldest(ledger, process);
 
     size_t position = position_of(ledger, process, site->frame.pc);
-    TW_VEC_RESERVE(&process->pool, 1);
-    uint32_t *slot = &process->pool.items[position];
-    memmove(slot + 1, slot, (process->pool.len++ - position) * sizeof *slot);
-    *slot = index;
+    TW_VEC_INSERT(&process->pool, position, index);
     elect(ledger, process, site, BOUNDARY, false);
 }
 

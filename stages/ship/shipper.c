@@ -41,10 +41,7 @@ uint64_t *tw_headway_offset(struct tw_headway *headway, struct tw_str file)
 {
     if (file.len == 0)
         return &headway->offset;
-    struct tw_map_entry *entry = tw_map_put(&headway->offsets, file);
-    if (!entry->value)
-        entry->value = TW_NEW(uint64_t);
-    return entry->value;
+    return TW_MAP_ENSURE(&headway->offsets, file, uint64_t);
 }
 
 static void advance(struct tw_headway *headway, const struct tw_receipt *receipt)

@@ -139,11 +139,8 @@ static void section_add(void *state, enum tw_topic topic, const void *record, FI
     (void)topic;
     struct section *section = state;
     const struct tw_finding *finding = record;
-    struct tw_map_entry *entry =
-        tw_map_put(&section->groups[finding->severity], finding->fingerprint);
-    if (!entry->value)
-        entry->value = TW_NEW(struct group);
-    struct group *group = entry->value;
+    struct group *group =
+        TW_MAP_ENSURE(&section->groups[finding->severity], finding->fingerprint, struct group);
     if (group->count++ >= SHOWN_OF_A_FINGERPRINT)
         return;
     uint64_t message_hash = tw_hash(finding->message);

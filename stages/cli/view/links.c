@@ -31,11 +31,9 @@ static void *section_open(void)
 
 static void *find_or_add(struct tw_map *map, struct tw_buf *key, size_t size)
 {
-    struct tw_map_entry *entry = tw_map_put(map, tw_buf_str(key));
+    void *value = tw_map_ensure(map, tw_buf_str(key), size);
     key->len = 0;
-    if (!entry->value)
-        entry->value = tw_alloc(size);
-    return entry->value;
+    return value;
 }
 
 static void add_rate(struct tw_map *tests, struct tw_str node, const struct tw_link_measurement *m,

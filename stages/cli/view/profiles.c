@@ -55,12 +55,8 @@ static void view_close(void *state)
 /* Adds the stack's weight under the view's text, and empties that. */
 static void count(struct view *view, const struct tw_profile_stack *stack)
 {
-    struct tw_map_entry *counter = tw_map_put(&view->by_counter, stack->counter);
-    struct totals *totals = counter->value ? counter->value : TW_NEW(struct totals);
-    counter->value = totals;
-    struct tw_map_entry *entry = tw_map_put(&totals->weights, tw_buf_str(&view->text));
-    entry->value = entry->value ? entry->value : TW_NEW(uint64_t);
-    *(uint64_t *)entry->value += stack->weight;
+    struct totals *totals = TW_MAP_ENSURE(&view->by_counter, stack->counter, struct totals);
+    *TW_MAP_ENSURE(&totals->weights, tw_buf_str(&view->text), uint64_t) += stack->weight;
     totals->samples += stack->samples;
     totals->weight += stack->weight;
     view->text.len = 0;

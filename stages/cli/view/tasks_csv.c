@@ -218,13 +218,11 @@ static void table_add(void *state, enum tw_topic topic, const void *record, FILE
         if (place)
             by_place[*place] = column;
     }
-    struct tw_map_entry *device = tw_map_put(
-        &table->devices, tw_arena_printf(&arena, "%.*s %d",
-                                         TW_STR_ARG(batch->header.origin.capture), batch->device));
-    if (!device->value)
-        device->value = TW_NEW(struct device);
+    struct tw_str key =
+        tw_arena_printf(&arena, "%.*s %d", TW_STR_ARG(batch->header.origin.capture), batch->device);
+    struct device *device = TW_MAP_ENSURE(&table->devices, key, struct device);
     TW_VEC_EACH (task, &batch->tasks)
-        hold(table, device->value, make_row(table, batch, task, by_place));
+        hold(table, device, make_row(table, batch, task, by_place));
     tw_arena_free(&arena);
 }
 

@@ -84,9 +84,7 @@ static struct tw_binary *read_file(struct tw_inventory *inventory, const char *p
 
 static void add_name(struct tw_inventory *inventory, struct tw_str name, struct tw_binary *binary)
 {
-    struct tw_map_entry *entry = tw_map_put(&inventory->by_name, name);
-    struct tw_binaries *namesakes = entry->value ? entry->value : TW_NEW(struct tw_binaries);
-    entry->value = namesakes;
+    struct tw_binaries *namesakes = TW_MAP_ENSURE(&inventory->by_name, name, struct tw_binaries);
     TW_VEC_EACH (known, namesakes)
         if (*known == binary)
             return;

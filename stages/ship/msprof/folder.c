@@ -128,10 +128,7 @@ static struct tw_msprof_slice *slice_of(struct tw_msprof_series *series, uint64_
     if (at == series->slices.len || series->slices.items[at].number != number) {
         if (at < series->next + (series->offset > 0))
             return NULL;
-        TW_VEC_RESERVE(&series->slices, 1);
-        struct tw_msprof_slice *slot = &series->slices.items[at];
-        memmove(slot + 1, slot, (series->slices.len++ - at) * sizeof *slot);
-        *slot = (struct tw_msprof_slice){.number = number};
+        TW_VEC_INSERT(&series->slices, at, (struct tw_msprof_slice){.number = number});
     }
     return &series->slices.items[at];
 }
