@@ -1,5 +1,6 @@
 #include "base/str.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -49,6 +50,22 @@ bool tw_str_contains(struct tw_str s, const char *needle)
     return tw_str_find(s, needle) != TW_NOT_FOUND;
 }
 
+bool tw_starts_with_any(struct tw_str s, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++)
+        if (tw_str_starts(s, *prefixes))
+            return true;
+    return false;
+}
+
+bool tw_str_fits(struct tw_str s, const char *pattern)
+{
+    char *text = tw_str_dup(s);
+    bool fits = tw_str_is(s, pattern) || fnmatch(pattern, text, 0) == 0;
+    free(text);
+    return fits;
+}
+
 size_t tw_str_count(struct tw_str s, char c)
 {
     /* The compiler turns a loop of a fixed length into vector instructions. */
@@ -83,6 +100,11 @@ struct tw_str tw_str_basename(struct tw_str path)
 {
     size_t slash = tw_str_find_last(path, "/");
     return slash == TW_NOT_FOUND ? path : tw_str_skip(path, slash + 1);
+}
+
+struct tw_str tw_str_folder(struct tw_str path)
+{
+    return tw_str_take(path, path.len - tw_str_basename(path).len);
 }
 
 char *tw_str_dup(struct tw_str s)

@@ -66,6 +66,14 @@ static inline bool tw_is_space(char c)
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
+/* Takes `suffix` off the end of `*s`, if it is there. */
+static inline bool tw_eat_suffix(struct tw_str *s, const char *suffix)
+{
+    bool found = tw_str_ends(*s, suffix);
+    s->len -= found ? strlen(suffix) : 0;
+    return found;
+}
+
 bool tw_str_is_nocase(struct tw_str s, const char *text);
 int tw_str_compare(struct tw_str a, struct tw_str b);
 struct tw_str tw_str_trim(struct tw_str s);
@@ -75,6 +83,13 @@ size_t tw_str_find(struct tw_str s, const char *needle);
 size_t tw_str_find_last(struct tw_str s, const char *needle);
 bool tw_str_contains(struct tw_str s, const char *needle);
 
+/* `prefixes` ends with NULL. */
+bool tw_starts_with_any(struct tw_str s, const char *const *prefixes);
+
+/* Whether `s` fits a shell pattern, or is the pattern itself: the names of kernels and ranks have
+ * brackets in them. */
+bool tw_str_fits(struct tw_str s, const char *pattern);
+
 size_t tw_str_count(struct tw_str s, char c);
 
 /* Splits at the first `separator`. Without one it returns false and stores nothing.
@@ -82,8 +97,9 @@ size_t tw_str_count(struct tw_str s, char c);
 bool tw_str_cut(struct tw_str s, const char *separator, struct tw_str *before,
                 struct tw_str *after);
 
-/* What follows the last slash. */
+/* What follows the last slash; and what comes before that, with the slash. */
 struct tw_str tw_str_basename(struct tw_str path);
+struct tw_str tw_str_folder(struct tw_str path);
 
 /* A NUL-terminated copy, to be released with free(). */
 char *tw_str_dup(struct tw_str s);

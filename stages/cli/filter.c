@@ -1,7 +1,5 @@
 #include "cli/filter.h"
 
-#include <fnmatch.h>
-
 #include "schemas/finding.h"
 #include "schemas/incident.h"
 
@@ -32,12 +30,10 @@ enum tw_status tw_filter_check(const struct tw_filter *filter, enum tw_topic top
 
 static bool matches(const struct tw_texts *patterns, struct tw_str value)
 {
-    bool found = patterns->len == 0;
-    char *text = found ? NULL : tw_str_dup(value);
     TW_VEC_EACH (pattern, patterns)
-        found |= tw_str_is(value, *pattern) || (text && fnmatch(*pattern, text, 0) == 0);
-    free(text);
-    return found;
+        if (tw_str_fits(value, *pattern))
+            return true;
+    return patterns->len == 0;
 }
 
 static bool matches_any(const struct tw_texts *patterns, const struct tw_str_list *values)

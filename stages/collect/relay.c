@@ -26,8 +26,7 @@ static char *path_of(const struct relay *relay, unsigned number)
     if (number == 0)
         return tw_format("%s", relay->path);
     struct tw_str stem = tw_str_of(relay->path);
-    const char *suffix = tw_str_ends(stem, ".gz") ? ".gz" : "";
-    stem.len -= strlen(suffix);
+    const char *suffix = tw_eat_suffix(&stem, ".gz") ? ".gz" : "";
     return tw_format("%.*s.%u%s", TW_STR_ARG(stem), number, suffix);
 }
 

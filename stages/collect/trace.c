@@ -39,8 +39,7 @@ static enum tw_status close_context(void *events, struct tw_error *err)
 static char *find_plugin(const char *named, struct tw_error *err)
 {
     char *program = realpath("/proc/self/exe", NULL);
-    struct tw_str folder = tw_str_of(program);
-    folder.len -= tw_str_basename(folder).len;
+    struct tw_str folder = tw_str_folder(tw_str_of(program));
     char *path = named ? tw_format("%s", named) : tw_format("%.*s" PLUGIN_PATH, TW_STR_ARG(folder));
     char *found = realpath(path, NULL);
     if (!found)

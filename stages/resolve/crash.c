@@ -40,13 +40,6 @@ static void resolve(struct trace *trace, const struct tw_stack_event *crash, str
     trace->verdicts = tw_verdicts(&trace->ledger, true, arena);
 }
 
-static bool starts_with_any(struct tw_str name, const char *const *prefixes)
-{
-    while (*prefixes && !tw_str_starts(name, *prefixes))
-        prefixes++;
-    return *prefixes;
-}
-
 /* Without the C library to look at, its signal return is known by having no name, and by its
  * alignment. */
 static bool is_signal_return(const struct trace *trace, size_t i)
@@ -61,7 +54,7 @@ static bool is_signal_return(const struct trace *trace, size_t i)
     if (segment && tw_binary_knows_calls(verdict->binary))
         return tw_code_is_signal_return(segment, verdict->address);
     return tw_str_contains(raw->function, "sigreturn") ||
-           (starts_with_any(tw_str_basename(raw->module), c_library) && !raw->function.len &&
+           (tw_starts_with_any(tw_str_basename(raw->module), c_library) && !raw->function.len &&
             raw->pc % SIGNAL_RETURN_ALIGNMENT == 0);
 }
 
@@ -96,8 +89,8 @@ static bool is_in_runtime(const struct tw_frame *frame)
     static const char *const hooks[] = {
         "__interceptor_", "___interceptor_", "__asan_",     "__tsan_",
         "__msan_",        "__ubsan_",        "__sanitizer", NULL};
-    return starts_with_any(tw_str_basename(frame->module), runtimes) ||
-           starts_with_any(frame->function, hooks);
+    return tw_starts_with_any(tw_str_basename(frame->module), runtimes) ||
+           tw_starts_with_any(frame->function, hooks);
 }
 
 /* The first frame of the program's own, since every abort is in the same line of the C library. */

@@ -69,8 +69,7 @@ static void add_mapping(struct tw_ledger *ledger, struct tw_process *process,
         process->maps_suspect = true;
         return;
     }
-    if (tw_str_ends(mapping.path, " (deleted)"))
-        mapping.path.len -= strlen(" (deleted)");
+    tw_eat_suffix(&mapping.path, " (deleted)");
     mapping.path = keep(ledger, tw_str_take(mapping.path, LONGEST_TEXT_BYTES));
     mapping.module_id = keep(ledger, tw_str_take(mapping.module_id, LONGEST_TEXT_BYTES));
     tw_maps_add(&process->mappings, mapping);

@@ -16,8 +16,7 @@ static enum tw_status fail_on(const char *path, struct tw_error *err)
 /* With its final slash; to be freed. */
 static char *folder_of(const char *path)
 {
-    struct tw_str folder = tw_str_of(path);
-    folder.len -= tw_str_basename(folder).len;
+    struct tw_str folder = tw_str_folder(tw_str_of(path));
     return tw_str_dup(folder.len ? folder : TW_STR("./"));
 }
 

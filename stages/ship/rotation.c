@@ -32,7 +32,7 @@ struct tw_originals tw_originals_of(struct tw_str path, struct tw_arena *arena)
     static const char *const endings[] = {".gz", ".zst", ".xz", ".bz2", ".lz4", ".tmp"};
     struct tw_str plain = path;
     for (size_t i = 0; i < TW_LEN(endings); i++)
-        plain.len -= tw_str_ends(plain, endings[i]) ? strlen(endings[i]) : 0;
+        tw_eat_suffix(&plain, endings[i]);
     struct tw_str name = tw_str_basename(plain);
     struct tw_originals originals = {TW_ARENA_ARRAY(arena, struct tw_str, 2 * name.len + 1), 0};
     if (plain.len < path.len)
@@ -58,8 +58,7 @@ bool tw_is_rotation_of(struct tw_str path, struct tw_str original)
 /* The regular files in the directory of `path`, one a call; the result is to be freed. */
 static char *next_sibling(DIR **listing, const char *path, struct stat *info)
 {
-    struct tw_str folder = tw_str_of(path);
-    folder.len -= tw_str_basename(folder).len;
+    struct tw_str folder = tw_str_folder(tw_str_of(path));
     if (!*listing) {
         char *name = tw_format("%.*s.", TW_STR_ARG(folder));
         *listing = opendir(name);

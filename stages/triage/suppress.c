@@ -1,19 +1,11 @@
 #include "triage/suppress.h"
 
-#include <fnmatch.h>
-
 #include "base/clock.h"
 #include "core/finding.h"
 
 static bool fits(const char *pattern, struct tw_str value)
 {
-    /* Equality comes first because the names of kernels and ranks have brackets in them. */
-    if (value.len == 0 || tw_str_is(value, pattern))
-        return value.len > 0;
-    char *text = tw_str_dup(value);
-    bool fitting = fnmatch(pattern, text, 0) == 0;
-    free(text);
-    return fitting;
+    return value.len && tw_str_fits(value, pattern);
 }
 
 /* A path fits if it does from its start or from after any slash. */

@@ -27,13 +27,6 @@ const char *tw_msprof_stem(enum tw_msprof_role role)
     return stems[role];
 }
 
-static bool strip(struct tw_str *s, const char *suffix)
-{
-    bool found = tw_str_ends(*s, suffix);
-    s->len -= found ? strlen(suffix) : 0;
-    return found;
-}
-
 /* Removes `separator` and a number from the end. */
 static bool strip_number(struct tw_str *s, const char *separator, uint64_t *number)
 {
@@ -59,13 +52,13 @@ static bool fits_role(const struct tw_msprof_name *name, bool sliced)
 struct tw_msprof_name tw_msprof_name_of(struct tw_str path)
 {
     struct tw_msprof_name name = {.stream = path, .device = -1};
-    name.is_done = strip(&name.stream, ".done");
+    name.is_done = tw_eat_suffix(&name.stream, ".done");
     bool sliced = strip_number(&name.stream, ".slice_", &name.slice) && name.slice <= INT32_MAX;
 
     struct tw_str stem = tw_str_basename(name.stream);
     name.folder = tw_str_take(path, name.stream.len - stem.len);
     if (sliced)
-        strip(&name.folder, "data/");
+        tw_eat_suffix(&name.folder, "data/");
     uint64_t device;
     if (strip_number(&stem, ".", &device) && device <= HIGHEST_DEVICE)
         name.device = (int)device;

@@ -25,8 +25,7 @@ static bool read_error_count(struct tw_reading *r, struct tw_str text, struct tw
         return false;
     struct tw_str severity = tw_eat_last_name(&before);
     before = tw_without_trailing(before, " ");
-    if (tw_str_ends(before, " new"))
-        before.len -= strlen(" new");
+    tw_eat_suffix(&before, " new");
     struct tw_str digits = tw_eat_last_name(&before);
     uint64_t count;
     if (!tw_str_to_u64(digits, &count))

@@ -84,8 +84,7 @@ static bool announces_status(struct tw_str before)
     static const char *const endings[] = {"code",     "Code", "failed", "return",
                                           "returned", "ret",  "error",  "runtime result"};
     before = tw_without_trailing(before, " :=[(");
-    if (tw_str_ends(before, " is"))
-        before.len -= strlen(" is");
+    tw_eat_suffix(&before, " is");
     for (size_t i = 0; i < TW_LEN(endings); i++)
         if (tw_str_ends(before, endings[i]))
             return true;

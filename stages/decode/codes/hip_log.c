@@ -96,8 +96,7 @@ static bool eat_return(struct tw_reading *r, struct tw_str before, struct tw_str
 /* A line that some other program has ended does not end so. */
 static bool is_entry(struct tw_str text)
 {
-    if (tw_str_ends(text, "\033[0m"))
-        text.len -= strlen("\033[0m");
+    tw_eat_suffix(&text, "\033[0m");
     return tw_str_starts(text, ":3:") && (tw_str_ends(text, " )") || tw_str_ends(text, " ) "));
 }
 

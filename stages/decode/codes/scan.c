@@ -34,14 +34,6 @@ struct tw_str tw_name_after(struct tw_str s, const char *label)
     return tw_eat_name(&s);
 }
 
-bool tw_starts_with_any(struct tw_str s, const char *const *prefixes)
-{
-    for (; *prefixes; prefixes++)
-        if (tw_str_starts(s, *prefixes))
-            return true;
-    return false;
-}
-
 static bool eat_hex_digits(struct tw_str *s, size_t least, size_t most, uint64_t *value)
 {
     size_t len = 0;

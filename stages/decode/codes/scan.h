@@ -41,9 +41,6 @@ struct tw_str tw_up_to_any(struct tw_str s, const char *characters);
 /* The name or number that follows `label` and any blanks; empty if there is none. */
 struct tw_str tw_name_after(struct tw_str s, const char *label);
 
-/* `prefixes` ends with NULL. */
-bool tw_starts_with_any(struct tw_str s, const char *const *prefixes);
-
 /* The first PCI address in `s`, written as sysfs does (0000:4d:00.0); empty if there is none. */
 struct tw_str tw_find_pci_address(struct tw_str s, struct tw_arena *arena);
 

@@ -128,8 +128,7 @@ static struct tw_str without_suffix(struct tw_str name)
     static const char *const suffixes[] = {".kd", "_mix_aic", "_mix_aiv"};
     tw_str_cut(name, "@", &name, NULL);
     for (size_t i = 0; i < TW_LEN(suffixes); i++)
-        if (tw_str_ends(name, suffixes[i]))
-            name.len -= strlen(suffixes[i]);
+        tw_eat_suffix(&name, suffixes[i]);
     return name;
 }
 

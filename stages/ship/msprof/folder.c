@@ -34,8 +34,8 @@ static name_list list(struct tw_arena *arena, const char *root, const char *belo
 
 static struct tw_str without_compression(struct tw_str path)
 {
-    path.len -= tw_str_ends(path, ".gz") ? strlen(".gz") : 0;
-    path.len -= tw_str_ends(path, ".zst") ? strlen(".zst") : 0;
+    tw_eat_suffix(&path, ".gz");
+    tw_eat_suffix(&path, ".zst");
     return path;
 }
 
