@@ -6,7 +6,7 @@ static int64_t read_clock(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);
-    return TW_SECONDS(now.tv_sec) + now.tv_nsec / 1000;
+    return tw_us_of_timespec(now);
 }
 
 int64_t tw_clock_wall_us(void)

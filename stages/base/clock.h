@@ -1,6 +1,8 @@
 /* Times are microseconds since the Unix epoch; durations are microseconds. */
 #pragma once
 
+#include <time.h>
+
 #include "base/buf.h"
 
 #define TW_MILLIS(n) ((int64_t)(n)*1000)
@@ -8,6 +10,16 @@
 #define TW_MINUTES(n) (TW_SECONDS(n) * 60)
 #define TW_HOURS(n) (TW_MINUTES(n) * 60)
 #define TW_DAYS(n) (TW_HOURS(n) * 24)
+
+static inline int64_t tw_us_of_timespec(struct timespec time)
+{
+    return TW_SECONDS(time.tv_sec) + time.tv_nsec / 1000;
+}
+
+static inline struct timespec tw_timespec_of_us(int64_t time_us)
+{
+    return (struct timespec){time_us / TW_SECONDS(1), time_us % TW_SECONDS(1) * 1000};
+}
 
 /* For runners and commands. A stage takes its time from its messages. */
 int64_t tw_clock_wall_us(void);

@@ -67,7 +67,7 @@ static struct tw_input *add(struct tw_inputs *inputs, const char *path, size_t r
 
 static void measure(struct tw_input *input, const struct stat *info)
 {
-    int64_t modified_us = TW_SECONDS(info->st_mtim.tv_sec) + info->st_mtim.tv_nsec / 1000;
+    int64_t modified_us = tw_us_of_timespec(info->st_mtim);
     input->size_bytes += S_ISREG(info->st_mode) ? (uint64_t)info->st_size : 0;
     input->is_directory |= S_ISDIR(info->st_mode);
     input->is_pipe = !S_ISREG(info->st_mode) && !S_ISDIR(info->st_mode);

@@ -101,7 +101,7 @@ struct tw_sibling tw_find_copy(const char *path, const struct tw_place *place)
     int64_t newest_us = INT64_MIN;
     for (char *other; place->head_bytes && (other = next_sibling(&listing, path, &info));
          free(other)) {
-        int64_t modified_us = TW_SECONDS(info.st_mtim.tv_sec) + info.st_mtim.tv_nsec / 1000;
+        int64_t modified_us = tw_us_of_timespec(info.st_mtim);
         if (modified_us < newest_us || !tw_is_rotation_of(tw_str_of(other), tw_str_of(path)))
             continue;
         int fd = open(other, O_RDONLY | O_CLOEXEC);

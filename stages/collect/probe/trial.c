@@ -163,18 +163,13 @@ static void *work(void *argument)
     return NULL;
 }
 
-static struct timespec to_timespec(int64_t time_us)
-{
-    return (struct timespec){time_us / 1000000, time_us % 1000000 * 1000};
-}
-
 /* Call it with the lock held. */
 static void report_until_workers_end(struct tw_trial *trial)
 {
     int64_t interval_us = TW_MILLIS(trial->action.log_interval_ms);
     int64_t due_us = tw_clock_monotonic_us() + interval_us;
     while (trial->workers) {
-        struct timespec due = to_timespec(due_us);
+        struct timespec due = tw_timespec_of_us(due_us);
         if (!interval_us) {
             pthread_cond_wait(&trial->worker_ended, &trial->lock);
         } else if (pthread_cond_clockwait(&trial->worker_ended, &trial->lock, CLOCK_MONOTONIC,
@@ -235,7 +230,8 @@ size_t tw_trial_run(struct tw_trial *trial)
     pthread_mutex_init(&trial->lock, NULL);
     pthread_cond_init(&trial->worker_ended, NULL);
     for (int64_t repetition = 0; repetition < trial->action.count; repetition++) {
-        struct timespec pause = to_timespec(repetition ? TW_MILLIS(trial->action.wait_ms) : 0);
+        struct timespec pause =
+            tw_timespec_of_us(repetition ? TW_MILLIS(trial->action.wait_ms) : 0);
         nanosleep(&pause, NULL);
         run_repetition(trial);
     }

@@ -114,7 +114,7 @@ static void trace(struct tracer *tracer, const sigset_t *signals)
             continue;
         }
         siginfo_t info;
-        struct timespec wait = {left_us / TW_SECONDS(1), left_us % TW_SECONDS(1) * 1000};
+        struct timespec wait = tw_timespec_of_us(left_us);
         int number = sigtimedwait(signals, &info, &wait);
         if (number > 0 && number != SIGCHLD && info.si_code != SI_KERNEL)
             kill(tracer->program, number);

@@ -35,7 +35,7 @@ static void free_requests(struct requests *requests)
 static struct requests await_work(struct tw_scout *scout)
 {
     int64_t due_us = tw_clock_monotonic_us() + scout->options->rescan_us;
-    struct timespec due = {due_us / TW_SECONDS(1), due_us % TW_SECONDS(1) * 1000};
+    struct timespec due = tw_timespec_of_us(due_us);
     pthread_mutex_lock(&scout->lock);
     while (!scout->requests.len && !scout->stopping &&
            pthread_cond_clockwait(&scout->wake, &scout->lock, CLOCK_MONOTONIC, &due) == 0)

@@ -154,7 +154,7 @@ static void add_file(struct tw_msprof_folder *folder, struct tw_str below)
     if (!name.is_done)
         series->size_bytes += (uint64_t)info.st_size - file->size_bytes;
     file->size_bytes = (uint64_t)info.st_size;
-    file->modified_us = TW_SECONDS(info.st_mtim.tv_sec) + info.st_mtim.tv_nsec / 1000;
+    file->modified_us = tw_us_of_timespec(info.st_mtim);
     folder->modified_us = TW_MAX(folder->modified_us, file->modified_us);
 }
 
