@@ -116,12 +116,11 @@ static size_t cluster_held_bytes(const void *state)
 static void report_dropped(struct cluster *cluster, uint64_t count, struct tw_str instance,
                            struct tw_context *ctx)
 {
-    struct tw_finding finding = tw_finding_new(
-        ctx, &(struct tw_origin){.cluster = ctx->key}, "analysis.incomplete", TW_SEVERITY_ERROR,
+    struct tw_finding finding = tw_finding_incomplete(
+        ctx, &(struct tw_origin){.cluster = ctx->key}, "memory", TW_SEVERITY_ERROR,
         "The alert stage dropped its oldest incidents, of which a receiver may not have heard: "
         "check that every receiver answers, or give it more --memory.");
     finding.count = count;
-    tw_finding_detail(ctx, &finding, "limit", "memory");
     tw_finding_set_id(ctx, &finding, instance);
     tw_finding_emit(ctx, &finding);
     cluster->alert->dropped += count;

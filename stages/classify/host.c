@@ -91,11 +91,10 @@ void tw_host_incomplete(struct tw_judge *j, const char *limit, enum tw_severity 
     if (tw_host_repeat(j, key, 1))
         return;
     struct tw_finding finding =
-        tw_finding_new(j->ctx, j->origin, "analysis.incomplete", severity, "%s", message);
+        tw_finding_incomplete(j->ctx, j->origin, limit, severity, "%s", message);
     if (j->host->node.len)
         finding.origin.node = j->host->node;
     tw_finding_set_fingerprint(j->ctx, &finding, tw_str_of(message));
-    tw_finding_detail(j->ctx, &finding, "limit", "%s", limit);
     tw_host_add(j, key, &finding);
 }
 

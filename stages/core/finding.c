@@ -29,6 +29,19 @@ struct tw_finding tw_finding_new(struct tw_context *ctx, const struct tw_origin 
     return finding;
 }
 
+struct tw_finding tw_finding_incomplete(struct tw_context *ctx, const struct tw_origin *origin,
+                                        const char *limit, enum tw_severity severity,
+                                        const char *format, ...)
+{
+    struct tw_finding finding = tw_finding_new(ctx, origin, "analysis.incomplete", severity, "-");
+    va_list args;
+    va_start(args, format);
+    finding.message = tw_arena_vprintf(ctx->scratch, format, args);
+    va_end(args);
+    tw_finding_detail(ctx, &finding, "limit", "%s", limit);
+    return finding;
+}
+
 void tw_finding_detail(struct tw_context *ctx, struct tw_finding *finding, const char *name,
                        const char *format, ...)
 {
@@ -96,7 +109,7 @@ static struct tw_finding within_limits(struct tw_arena *arena, const struct tw_f
 static bool awaits_resolving(const struct tw_finding *finding)
 {
     TW_VEC_EACH (frame, &finding->frames)
-        if (frame->module_id.len && !frame->method.len)
+        if (tw_frame_awaits_resolving(frame))
             return true;
     return false;
 }

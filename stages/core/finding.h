@@ -11,6 +11,12 @@ struct tw_finding tw_finding_new(struct tw_context *ctx, const struct tw_origin 
                                  const char *kind, enum tw_severity severity, const char *format,
                                  ...);
 
+/* The same for analysis.incomplete. `limit` names what was reached, and becomes a detail. */
+TW_PRINTF(5, 6)
+struct tw_finding tw_finding_incomplete(struct tw_context *ctx, const struct tw_origin *origin,
+                                        const char *limit, enum tw_severity severity,
+                                        const char *format, ...);
+
 /* Adds or replaces one of the details. `name` is borrowed. */
 TW_PRINTF(4, 5)
 void tw_finding_detail(struct tw_context *ctx, struct tw_finding *finding, const char *name,
@@ -25,8 +31,13 @@ void tw_finding_set_fingerprint(struct tw_context *ctx, struct tw_finding *findi
  * chunks or batches were cut. */
 void tw_finding_set_id(struct tw_context *ctx, struct tw_finding *finding, struct tw_str instance);
 
-/* Sends a finding that has its id, with overlong texts cut. One with a frame that has a module id
- * and no method goes to unresolved; any other to findings. */
+static inline bool tw_frame_awaits_resolving(const struct tw_frame *frame)
+{
+    return frame->module_id.len && !frame->method.len;
+}
+
+/* Sends a finding that has its id, with overlong texts cut. One with a frame that awaits resolving
+ * goes to unresolved; any other to findings. */
 void tw_finding_emit(struct tw_context *ctx, const struct tw_finding *finding);
 
 /* The value under `name` in a finding's details or an origin's labels; empty if there is none. */

@@ -74,12 +74,11 @@ static void count_overflow(struct tw_tally *tally, const struct tw_finding *left
 {
     if (tw_tally_repeat(tally, OVERFLOW_KEY, left_out->count, ctx))
         return;
-    struct tw_finding finding = tw_finding_new(
-        ctx, &left_out->origin, "analysis.incomplete", TW_SEVERITY_WARNING,
+    struct tw_finding finding = tw_finding_incomplete(
+        ctx, &left_out->origin, "findings", TW_SEVERITY_WARNING,
         "More than %d different findings: further ones are only counted, the first being a %.*s.",
         TW_TALLY_LIMIT, TW_STR_ARG(left_out->kind));
     finding.count = left_out->count;
-    tw_finding_detail(ctx, &finding, "limit", "findings");
     add_first(tally, OVERFLOW_KEY, finding, ctx);
 }
 

@@ -199,11 +199,10 @@ static void skip_to(struct capture *c, uint64_t position)
 /* The stages withhold their verdicts as after a loss, but nothing was lost. */
 static void report_cut(struct capture *c, const struct tw_raw *raw)
 {
-    struct tw_finding finding = tw_finding_new(
-        c->d.ctx, c->d.origin, "analysis.incomplete", TW_SEVERITY_INFO,
+    struct tw_finding finding = tw_finding_incomplete(
+        c->d.ctx, c->d.origin, "range", TW_SEVERITY_INFO,
         "The replayed range holds only a part of %.*s.", TW_STR_ARG(c->d.origin->file));
     finding.exact = false;
-    tw_finding_detail(c->d.ctx, &finding, "limit", "range");
     if (!c->d.cut)
         tw_tally_add(&c->tally, TW_STR("cut"), &finding, c->d.ctx);
     c->d.cut = true;
@@ -347,14 +346,14 @@ static void report_unfinished(struct capture *c, enum tw_ending why)
 {
     struct tw_context *ctx = c->d.ctx;
     bool evicted = why == TW_EVICTED;
-    struct tw_finding finding = tw_finding_new(
-        ctx, c->d.origin, "analysis.incomplete", evicted ? TW_SEVERITY_WARNING : TW_SEVERITY_INFO,
-        "%.*s was set aside after %s, before its end: %s.", TW_STR_ARG(c->d.origin->file),
-        tw_show_size(c->position).text,
-        evicted ? "decode needs more --memory for so many open captures"
-                : "its shipper has gone silent");
+    struct tw_finding finding =
+        tw_finding_incomplete(ctx, c->d.origin, evicted ? "memory" : "idle-timeout",
+                              evicted ? TW_SEVERITY_WARNING : TW_SEVERITY_INFO,
+                              "%.*s was set aside after %s, before its end: %s.",
+                              TW_STR_ARG(c->d.origin->file), tw_show_size(c->position).text,
+                              evicted ? "decode needs more --memory for so many open captures"
+                                      : "its shipper has gone silent");
     finding.exact = false;
-    tw_finding_detail(ctx, &finding, "limit", evicted ? "memory" : "idle-timeout");
     tw_tally_add(&c->tally, tw_arena_printf(ctx->scratch, "unfinished %d", why), &finding, ctx);
 }
 

@@ -122,13 +122,12 @@ static void report_no_room(const struct intake *in)
     struct tw_context *ctx = in->ctx;
     if (tw_tally_repeat(&in->fleet->tally, TW_STR("no room"), 1, ctx))
         return;
-    struct tw_finding finding =
-        tw_finding_new(ctx, &in->batch->header.origin, "analysis.incomplete", TW_SEVERITY_WARNING,
-                       "Some links of class %.*s are not judged, as there are too many: give link "
-                       "more --memory, or split the class with labels.",
-                       TW_STR_ARG(tw_link_class(ctx)));
+    struct tw_finding finding = tw_finding_incomplete(
+        ctx, &in->batch->header.origin, "links", TW_SEVERITY_WARNING,
+        "Some links of class %.*s are not judged, as there are too many: give link "
+        "more --memory, or split the class with labels.",
+        TW_STR_ARG(tw_link_class(ctx)));
     finding.exact = false;
-    tw_finding_detail(ctx, &finding, "limit", "links");
     tw_tally_add(&in->fleet->tally, TW_STR("no room"), &finding, ctx);
 }
 
@@ -230,12 +229,11 @@ static void report_eviction(const struct tw_fleet *fleet, struct tw_context *ctx
 {
     struct tw_origin origin = {0};
     tw_str_cut(ctx->key, "/", &origin.cluster, NULL);
-    struct tw_finding finding = tw_finding_new(
-        ctx, &origin, "analysis.incomplete", TW_SEVERITY_WARNING,
+    struct tw_finding finding = tw_finding_incomplete(
+        ctx, &origin, "memory", TW_SEVERITY_WARNING,
         "The peers and history of class %.*s were dropped: link needs more --memory.",
         TW_STR_ARG(tw_link_class(ctx)));
     finding.exact = false;
-    tw_finding_detail(ctx, &finding, "limit", "memory");
     tw_finding_set_id(ctx, &finding,
                       tw_arena_printf(ctx->scratch, "evicted at %" PRId64, fleet->now_us));
     tw_finding_emit(ctx, &finding);

@@ -54,11 +54,6 @@ void tw_report_setback(struct tw_tally *tally, const struct tw_origin *origin,
     tw_buf_free(&key);
 }
 
-static bool is_waiting(const struct tw_frame *frame)
-{
-    return frame->module_id.len && !frame->method.len;
-}
-
 static uint32_t add_site(struct tw_ledger *ledger, const struct tw_frame *frame)
 {
     struct tw_raw_frame raw = {.module = frame->module,
@@ -89,7 +84,7 @@ void tw_complete_finding(struct tw_catalogue *catalogue, const struct tw_finding
     uint32_t sites[MOST_FRAMES] = {0};
     size_t count = TW_MIN(finding->frames.len, MOST_FRAMES);
     for (size_t i = 0; i < count; i++)
-        if (is_waiting(&finding->frames.items[i]))
+        if (tw_frame_awaits_resolving(&finding->frames.items[i]))
             sites[i] = add_site(&ledger, &finding->frames.items[i]);
     const struct tw_verdict *verdicts = tw_verdicts(&ledger, true, ctx->scratch);
 
@@ -97,7 +92,7 @@ void tw_complete_finding(struct tw_catalogue *catalogue, const struct tw_finding
     const struct tw_setback *setback = NULL;
     completed.frames = (struct tw_frame_list){0};
     for (size_t i = 0; i < count; i++) {
-        if (is_waiting(&finding->frames.items[i])) {
+        if (tw_frame_awaits_resolving(&finding->frames.items[i])) {
             tw_verdicts_unfold(&ledger, verdicts, &sites[i], 1, &completed.frames);
             setback = setback ? setback : verdicts[sites[i]].setback;
         } else {

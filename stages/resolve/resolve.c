@@ -100,10 +100,9 @@ static void report_incomplete(struct capture *c, enum tw_severity severity, cons
                               uint64_t count, const char *message, struct tw_context *ctx)
 {
     struct tw_finding finding =
-        tw_finding_new(ctx, c->origin, "analysis.incomplete", severity, "%s", message);
+        tw_finding_incomplete(ctx, c->origin, limit, severity, "%s", message);
     finding.count = count;
     finding.exact = false;
-    tw_finding_detail(ctx, &finding, "limit", "%s", limit);
     tw_finding_set_fingerprint(ctx, &finding, tw_str_of(limit));
     tw_tally_add(&c->tally, tw_str_of(limit), &finding, ctx);
 }

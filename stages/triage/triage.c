@@ -166,14 +166,13 @@ static void judge(struct cluster *cluster, struct tw_context *ctx)
 
 static void report_dropped(const struct cluster *cluster, uint64_t count, struct tw_context *ctx)
 {
-    struct tw_finding finding = tw_finding_new(
-        ctx, &(struct tw_origin){.cluster = ctx->key}, "analysis.incomplete", TW_SEVERITY_WARNING,
+    struct tw_finding finding = tw_finding_incomplete(
+        ctx, &(struct tw_origin){.cluster = ctx->key}, "memory", TW_SEVERITY_WARNING,
         "Triage dropped %s of its oldest facts, so incidents may be incomplete: give it more "
         "--memory or a shorter --evidence-window.",
         tw_show_count(count).text);
     finding.count = count;
     finding.exact = false;
-    tw_finding_detail(ctx, &finding, "limit", "memory");
     uint64_t round = htole64(cluster->docket.rounds);
     tw_finding_set_id(ctx, &finding, TW_BYTES_OF(round));
     tw_finding_emit(ctx, &finding);

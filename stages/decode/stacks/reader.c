@@ -147,10 +147,9 @@ static void report_deep_stack(struct tw_stack_reader *reader)
 {
     struct tw_decoding *d = reader->d;
     struct tw_origin where = tw_origin_of_line(d, reader->line);
-    struct tw_finding finding =
-        tw_finding_new(d->ctx, &where, "analysis.incomplete", TW_SEVERITY_INFO,
-                       "A stack is too deep to keep whole, so its outermost frames are left out.");
-    tw_finding_detail(d->ctx, &finding, "limit", "stack-depth");
+    struct tw_finding finding = tw_finding_incomplete(
+        d->ctx, &where, "stack-depth", TW_SEVERITY_INFO,
+        "A stack is too deep to keep whole, so its outermost frames are left out.");
     tw_tally_add(d->tally, TW_STR("deep stack"), &finding, d->ctx);
 }
 

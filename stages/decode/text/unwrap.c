@@ -90,11 +90,10 @@ static void report_long_line(const struct tw_lines *lines, struct tw_line *line,
         return;
     struct tw_origin where = tw_origin_at_line(d, line->number);
     where.has_line = !lines->number_unsure;
-    struct tw_finding finding = tw_finding_new(
-        ctx, &where, "analysis.incomplete", TW_SEVERITY_WARNING,
+    struct tw_finding finding = tw_finding_incomplete(
+        ctx, &where, "longest-line", TW_SEVERITY_WARNING,
         "%.*s has a line of more than %s, whose rest was not read: raise --longest-line.",
         TW_STR_ARG(where.file), tw_show_size(lines->longest_bytes).text);
-    tw_finding_detail(ctx, &finding, "limit", "longest-line");
     tw_tally_add(d->tally, TW_STR("long line"), &finding, ctx);
 }
 
