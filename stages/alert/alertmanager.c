@@ -33,16 +33,13 @@ enum tw_status tw_alert_check_labels(const struct tw_texts *extra, struct tw_err
     return TW_OK;
 }
 
-/* Adds a member to an object that has one already; none if the value is empty. */
-static void add_member(struct tw_buf *out, struct tw_str name, struct tw_str value)
+static void add_member(struct tw_buf *out, const char *name, struct tw_str value)
 {
-    if (value.len) {
-        tw_buf_printf(out, ",\"%.*s\":", TW_STR_ARG(name));
-        tw_escape_json(out, value);
-    }
+    if (value.len)
+        tw_json_member(out, name, value);
 }
 
-static void add_list(struct tw_buf *out, struct tw_str name, const struct tw_str_list *list)
+static void add_list(struct tw_buf *out, const char *name, const struct tw_str_list *list)
 {
     struct tw_buf joined = {0};
     for (size_t i = 0; i < TW_MIN(list->len, LISTED_NAMES); i++) {
@@ -59,20 +56,21 @@ void tw_alert_add_labels(struct tw_buf *out, const struct tw_incident *incident,
                          const struct tw_texts *extra)
 {
     tw_buf_add_text(out, "{\"alertname\":\"TracewardenIncident\"");
-    add_member(out, TW_STR("incident"), incident->id);
-    add_member(out, TW_STR("cluster"), incident->cluster);
-    add_member(out, TW_STR("severity"), tw_str_of(tw_severity_names[incident->severity]));
-    add_member(out, TW_STR("blame"), tw_str_of(tw_blame_names[incident->blame]));
+    add_member(out, "incident", incident->id);
+    add_member(out, "cluster", incident->cluster);
+    add_member(out, "severity", tw_str_of(tw_severity_names[incident->severity]));
+    add_member(out, "blame", tw_str_of(tw_blame_names[incident->blame]));
     if (incident->blame == TW_BLAME_JOB)
-        add_member(out, TW_STR("job"), incident->culprit);
+        add_member(out, "job", incident->culprit);
     if (incident->blame == TW_BLAME_NODE) {
-        add_member(out, TW_STR("node"), incident->culprit);
-        add_list(out, TW_STR("device"), &incident->devices);
+        add_member(out, "node", incident->culprit);
+        add_list(out, "device", &incident->devices);
     }
     TW_VEC_EACH (label, extra) {
         struct tw_str value = tw_str_of(*label);
-        struct tw_str name = tw_eat_field(&value, '=');
+        char *name = tw_str_dup(tw_eat_field(&value, '='));
         add_member(out, name, value);
+        free(name);
     }
     tw_buf_add_char(out, '}');
 }
@@ -87,7 +85,7 @@ static void add_description(struct tw_buf *out, const struct tw_incident *incide
             tw_buf_printf(&lines, " at %.*s", TW_STR_ARG(finding->source));
         tw_buf_printf(&lines, ": %.*s", TW_STR_ARG(finding->message));
     }
-    add_member(out, TW_STR("description"), tw_buf_str(&lines));
+    add_member(out, "description", tw_buf_str(&lines));
     tw_buf_free(&lines);
 }
 
@@ -97,15 +95,15 @@ void tw_alert_add(struct tw_buf *out, struct tw_str labels, const struct tw_inci
     tw_buf_printf(out, "{\"labels\":%.*s,\"annotations\":{", TW_STR_ARG(labels));
     tw_buf_printf(out, "\"findings\":\"%" PRIu64 "\",\"affected_nodes\":\"%" PRIu64 "\"",
                   incident->count, incident->affected_nodes);
-    add_member(out, TW_STR("summary"), incident->message);
+    add_member(out, "summary", incident->message);
     add_description(out, incident);
-    add_member(out, TW_STR("action"), incident->action);
-    add_list(out, TW_STR("nodes"), &incident->nodes);
-    add_list(out, TW_STR("jobs"), &incident->jobs);
-    add_list(out, TW_STR("kinds"), &incident->kinds);
-    add_member(out, TW_STR("resolution"), incident->resolution);
-    add_member(out, TW_STR("merged_into"), incident->merged_into);
-    add_member(out, TW_STR("note"), incident->note);
+    add_member(out, "action", incident->action);
+    add_list(out, "nodes", &incident->nodes);
+    add_list(out, "jobs", &incident->jobs);
+    add_list(out, "kinds", &incident->kinds);
+    add_member(out, "resolution", incident->resolution);
+    add_member(out, "merged_into", incident->merged_into);
+    add_member(out, "note", incident->note);
     tw_buf_add_text(out, "},\"startsAt\":\"");
     tw_time_format(out, TW_MIN(TW_MAX(starts_at, 0), ends_at));
     tw_buf_add_text(out, "\",\"endsAt\":\"");

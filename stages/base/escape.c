@@ -41,6 +41,12 @@ void tw_escape_json(struct tw_buf *out, struct tw_str text)
     tw_buf_add_char(out, '"');
 }
 
+void tw_json_member(struct tw_buf *out, const char *name, struct tw_str value)
+{
+    tw_buf_printf(out, ",\"%s\":", name);
+    tw_escape_json(out, value);
+}
+
 void tw_json_double(struct tw_buf *out, double value)
 {
     char text[32] = "null";

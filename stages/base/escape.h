@@ -6,6 +6,9 @@
 /* A quoted JSON string. */
 void tw_escape_json(struct tw_buf *out, struct tw_str text);
 
+/* A member, with a string as its value, of an object that has one already. `name` is plain. */
+void tw_json_member(struct tw_buf *out, const char *name, struct tw_str value);
+
 /* A JSON number that reads back as the same double; null if it is not finite. */
 void tw_json_double(struct tw_buf *out, double value);
 

@@ -36,12 +36,6 @@ static void add_whole(struct tw_buf *line, const char *key, bool known, int64_t 
         tw_buf_printf(line, ",\"%s\":null", key);
 }
 
-static void add_text(struct tw_buf *line, const char *key, struct tw_str value)
-{
-    tw_buf_printf(line, ",\"%s\":", key);
-    tw_escape_json(line, value);
-}
-
 static void add_times(struct tw_buf *line, const struct tw_task *task)
 {
     tw_buf_add_text(line, task->has_start_ns ? ",\"start\":\"" : ",\"start\":null");
@@ -94,10 +88,10 @@ static void print_tasks(void *state, enum tw_topic topic, const void *record, FI
         add_whole(&line, "stream", task->has_stream, task->stream);
         add_whole(&line, "task", true, task->task);
         add_whole(&line, "subtask", task->has_subtask, task->subtask);
-        add_text(&line, "name", task->name);
-        add_text(&line, "op_type", task->op_type);
-        add_text(&line, "engine", tw_str_of(tw_engine_names[task->engine]));
-        add_text(&line, "status", tw_str_of(tw_task_status_names[task->status]));
+        tw_json_member(&line, "name", task->name);
+        tw_json_member(&line, "op_type", task->op_type);
+        tw_json_member(&line, "engine", tw_str_of(tw_engine_names[task->engine]));
+        tw_json_member(&line, "status", tw_str_of(tw_task_status_names[task->status]));
         add_times(&line, task);
         add_whole(&line, "blocks", task->has_blocks, task->blocks);
         add_whole(&line, "mix_blocks", task->has_mix_blocks, task->mix_blocks);

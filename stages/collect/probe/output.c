@@ -21,8 +21,7 @@ static void print(struct tw_buf *line, const char *ending, FILE *out)
 
 static void add_text(struct tw_buf *line, const char *name, const char *text)
 {
-    tw_buf_printf(line, ",\"%s\":", name);
-    tw_escape_json(line, tw_str_of(text));
+    tw_json_member(line, name, tw_str_of(text));
 }
 
 static void add_real(struct tw_buf *line, const char *name, double value)
