@@ -83,6 +83,17 @@ static enum tw_status check_arguments(const struct tw_command *command,
     return TW_OK;
 }
 
+static enum tw_status check_required(const struct tw_command *command,
+                                     const struct tw_settings *settings, struct tw_error *err)
+{
+    TW_VEC_EACH (group, &settings->groups)
+        for (const struct tw_option *option = group->set->options; option && option->name; option++)
+            if (option->required && !*(const char **)((char *)group->object + option->offset))
+                return tw_fail(err, TW_FATAL, "%s needs --%s %s", command->name, option->name,
+                               option->value_name);
+    return TW_OK;
+}
+
 static int dispatch(const struct tw_command *command, struct tw_settings *settings,
                     char *const *argv, struct tw_error *err)
 {
@@ -96,7 +107,8 @@ static int dispatch(const struct tw_command *command, struct tw_settings *settin
         tw_print_version(stdout);
         return TW_EXIT_CLEAN;
     }
-    if (status != TW_OK || check_arguments(command, &settings->arguments, err) != TW_OK)
+    if (status != TW_OK || check_arguments(command, &settings->arguments, err) != TW_OK ||
+        check_required(command, settings, err) != TW_OK)
         return tw_fail(err, TW_EXIT_TROUBLE, "%s; see tracewarden %s --help", err->text,
                        command->name);
     return command->run(command, settings, err);

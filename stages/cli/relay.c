@@ -11,7 +11,8 @@ static const struct tw_option_set option_set = {
     sizeof(struct options),
     (const struct tw_option[]){
         {"output", TW_OPT_TEXT, offsetof(struct options, output), NULL,
-         "the file to write, compressed if it ends in .gz", "FILE", .letter = 'o'},
+         "the file to write, compressed if it ends in .gz", "FILE", .letter = 'o',
+         .required = true},
         {0},
     },
 };
@@ -19,8 +20,6 @@ static const struct tw_option_set option_set = {
 static int run(const struct tw_command *command, struct tw_settings *settings, struct tw_error *err)
 {
     const struct options *options = tw_settings_of(settings, command->options);
-    if (!options->output)
-        return tw_fail(err, TW_EXIT_TROUBLE, "name the file to write with -o FILE");
     int status = 0;
     TW_VEC_PUSH(&settings->arguments, NULL);
     return tw_relay(options->output, (char *const *)settings->arguments.items, &status, err) ==

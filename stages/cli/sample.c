@@ -6,7 +6,8 @@
 #define AT(field) offsetof(struct tw_sample_options, field)
 
 static const struct tw_option option_table[] = {
-    {"output", TW_OPT_TEXT, AT(output), NULL, "the sample file to write", "FILE", .letter = 'o'},
+    {"output", TW_OPT_TEXT, AT(output), NULL, "the sample file to write", "FILE", .letter = 'o',
+     .required = true},
     {"frequency", TW_OPT_COUNT, AT(frequency_hz), "499", "samples a second of each running thread",
      .min = 1, .max = 10000},
     {"depth", TW_OPT_COUNT, AT(depth), "64", "the most frames of a sample, by frame pointers",
@@ -21,8 +22,6 @@ static const struct tw_option_set option_set = {"Sampling", sizeof(struct tw_sam
 static int run(const struct tw_command *command, struct tw_settings *settings, struct tw_error *err)
 {
     const struct tw_sample_options *options = tw_settings_of(settings, command->options);
-    if (!options->output)
-        return tw_fail(err, TW_EXIT_TROUBLE, "name the sample file with -o FILE");
     TW_VEC_PUSH(&settings->arguments, NULL);
     int status;
     return tw_sample_program(options, (char *const *)settings->arguments.items, &status, err) ==

@@ -8,7 +8,8 @@ static const struct tw_option_set option_set = {
     "Trace",
     sizeof(struct tw_trace_options),
     (const struct tw_option[]){
-        {"output", TW_OPT_TEXT, AT(output), NULL, "the trace file to write", "FILE", .letter = 'o'},
+        {"output", TW_OPT_TEXT, AT(output), NULL, "the trace file to write", "FILE", .letter = 'o',
+         .required = true},
         {"build-options", TW_OPT_TEXT, AT(build_options), NULL,
          "for the OpenCL compiler; with -cl-opt-disable, accesses follow the source", "OPTIONS"},
         {"oclgrind", TW_OPT_LIST, AT(oclgrind_options), NULL, "one more argument for Oclgrind",
@@ -22,8 +23,6 @@ static const struct tw_option_set option_set = {
 static int run(const struct tw_command *command, struct tw_settings *settings, struct tw_error *err)
 {
     const struct tw_trace_options *options = tw_settings_of(settings, command->options);
-    if (!options->output)
-        return tw_fail(err, TW_EXIT_TROUBLE, "name the trace file with -o FILE");
     int status = 0;
     return tw_trace(options, &settings->arguments, &status, err) == TW_OK ? status
                                                                           : TW_EXIT_TROUBLE;

@@ -33,6 +33,7 @@ struct tw_option {
     const char *const *choices; /* ends with NULL */
     double min, max;            /* in the field's unit; a max of 0 means none */
     char letter;
+    bool required; /* of a text: the command does not start without it */
 };
 
 /* Options that fill one object. Two sets may declare the same name: both get the value. */
