@@ -73,7 +73,7 @@ static void describe_headline(struct tw_buf *text, const struct tw_finding *find
     tw_buf_add_char(text, '\n');
 }
 
-static void describe(struct tw_buf *text, const struct tw_finding *finding, FILE *out)
+void tw_view_describe_finding(struct tw_buf *text, const struct tw_finding *finding, FILE *out)
 {
     const struct tw_palette *colours = tw_palette_for(out);
     describe_headline(text, finding, colours);
@@ -94,21 +94,6 @@ static void describe(struct tw_buf *text, const struct tw_finding *finding, FILE
         add_place(text, TW_INDENT "in ", &finding->origin);
     tw_buf_add_text(text, colours->plain);
 }
-
-static void print_one(void *state, enum tw_topic topic, const void *record, FILE *out)
-{
-    (void)state;
-    (void)topic;
-    struct tw_buf text = {0};
-    describe(&text, record, out);
-    tw_view_write(&text, out);
-    tw_buf_free(&text);
-}
-
-const struct tw_view tw_view_findings_text = {
-    .topics = TW_TOPIC_BIT(TW_TOPIC_FINDINGS) | TW_TOPIC_BIT(TW_TOPIC_UNRESOLVED),
-    .add = print_one,
-};
 
 struct group {
     struct tw_buf text; /* the first few */
@@ -147,7 +132,7 @@ static void section_add(void *state, enum tw_topic topic, const void *record, FI
     if (message_hash == group->message_hash && finding->origin.file.len)
         describe_repeat(&group->text, finding);
     else
-        describe(&group->text, finding, out);
+        tw_view_describe_finding(&group->text, finding, out);
     group->message_hash = message_hash;
 }
 

@@ -39,7 +39,7 @@ static void describe_headline(struct tw_buf *text, const struct tw_incident *inc
     tw_buf_add_char(text, '\n');
 }
 
-static void describe(struct tw_buf *text, const struct tw_incident *incident, FILE *out)
+void tw_view_describe_incident(struct tw_buf *text, const struct tw_incident *incident, FILE *out)
 {
     const struct tw_palette *colours = tw_palette_for(out);
     describe_headline(text, incident, colours);
@@ -55,21 +55,6 @@ static void describe(struct tw_buf *text, const struct tw_incident *incident, FI
     add_names(text, noun, &incident->kinds);
     tw_buf_add_text(text, colours->plain);
 }
-
-static void print_one(void *state, enum tw_topic topic, const void *record, FILE *out)
-{
-    (void)state;
-    (void)topic;
-    struct tw_buf text = {0};
-    describe(&text, record, out);
-    tw_view_write(&text, out);
-    tw_buf_free(&text);
-}
-
-const struct tw_view tw_view_incidents_text = {
-    .topics = TW_TOPIC_BIT(TW_TOPIC_INCIDENTS),
-    .add = print_one,
-};
 
 /* The open ones by severity, the worst first, and then the resolved. */
 #define SHELVES (TW_SEVERITY_SYMBOL_COUNT + 1)
@@ -98,7 +83,7 @@ static void section_add(void *state, enum tw_topic topic, const void *record, FI
     const struct tw_incident *incident = record;
     size_t shelf = shelf_of(incident);
     if (section->counts[shelf]++ < SHOWN_INCIDENTS) {
-        describe(&section->texts[shelf], incident, out);
+        tw_view_describe_incident(&section->texts[shelf], incident, out);
         tw_buf_add_char(&section->texts[shelf], '\n');
     }
 }

@@ -29,6 +29,12 @@ enum tw_status tw_view_choose(enum tw_topic topic, bool json, bool csv, bool fol
  * prints nothing; any other ends with a blank line. */
 extern const struct tw_view *const tw_report_sections[];
 
+/* Add the paragraph that the report has for one, coloured as suits `out`. */
+struct tw_finding;
+struct tw_incident;
+void tw_view_describe_finding(struct tw_buf *text, const struct tw_finding *finding, FILE *out);
+void tw_view_describe_incident(struct tw_buf *text, const struct tw_incident *incident, FILE *out);
+
 /* Writes the text and empties it. */
 void tw_view_write(struct tw_buf *text, FILE *out);
 

@@ -5,13 +5,11 @@
 
 extern const struct tw_view tw_view_codes_report;
 extern const struct tw_view tw_view_findings_report;
-extern const struct tw_view tw_view_findings_text;
 extern const struct tw_view tw_view_links_report;
 extern const struct tw_view tw_view_profiles_folded;
 extern const struct tw_view tw_view_profiles_report;
 extern const struct tw_view tw_view_incidents_recap;
 extern const struct tw_view tw_view_incidents_report;
-extern const struct tw_view tw_view_incidents_text;
 extern const struct tw_view tw_view_tasks_csv;
 extern const struct tw_view tw_view_tasks_json;
 extern const struct tw_view tw_view_tasks_report;
@@ -23,13 +21,32 @@ const struct tw_view *const tw_report_sections[] = {
     &tw_view_incidents_recap,  NULL,
 };
 
+static void print_text(void *state, enum tw_topic topic, const void *record, FILE *out)
+{
+    (void)state;
+    struct tw_buf text = {0};
+    if (topic == TW_TOPIC_INCIDENTS)
+        tw_view_describe_incident(&text, record, out);
+    else
+        tw_view_describe_finding(&text, record, out);
+    tw_view_write(&text, out);
+    tw_buf_free(&text);
+}
+
+static const struct tw_view plain_text = {
+    .topics = TW_TOPIC_BIT(TW_TOPIC_FINDINGS) | TW_TOPIC_BIT(TW_TOPIC_UNRESOLVED) |
+              TW_TOPIC_BIT(TW_TOPIC_INCIDENTS),
+    .add = print_text,
+};
+
 static const struct {
     enum tw_layout layout;
     const struct tw_view *view;
 } layouts[] = {
-    {TW_LAYOUT_CSV, &tw_view_tasks_csv},          {TW_LAYOUT_JSON, &tw_view_tasks_json},
-    {TW_LAYOUT_FOLDED, &tw_view_profiles_folded}, {TW_LAYOUT_TEXT, &tw_view_findings_text},
-    {TW_LAYOUT_TEXT, &tw_view_incidents_text},
+    {TW_LAYOUT_CSV, &tw_view_tasks_csv},
+    {TW_LAYOUT_JSON, &tw_view_tasks_json},
+    {TW_LAYOUT_FOLDED, &tw_view_profiles_folded},
+    {TW_LAYOUT_TEXT, &plain_text},
 };
 
 static void print_json(void *state, enum tw_topic topic, const void *record, FILE *out)
