@@ -15,11 +15,12 @@ void *tw_vec_grow(void *items, size_t len, size_t *cap, size_t extra, size_t ite
     return grown;
 }
 
-void tw_vec_make_gap(void *items, size_t *len, size_t index, size_t item_size)
+size_t tw_vec_make_gap(void *items, size_t *len, size_t index, size_t item_size)
 {
     assert(index <= *len);
     char *at = (char *)items + index * item_size;
     memmove(at + item_size, at, ((*len)++ - index) * item_size);
+    return index;
 }
 
 void tw_vec_remove(void *items, size_t *len, size_t index, size_t count, size_t item_size)

@@ -35,11 +35,11 @@ __attribute__((returns_nonnull)) void *tw_vec_grow(void *items, size_t len, size
      (__typeof__((vec)->items))memset(&(vec)->items[(vec)->len++], 0, TW_VEC_ITEM_SIZE(vec)))
 
 /* Adds an item at `index`, and moves those from there on up by one. */
-#define TW_VEC_INSERT(vec, index, ...)                                         \
-    (TW_VEC_RESERVE(vec, 1),                                                   \
-     tw_vec_make_gap((vec)->items, &(vec)->len, index, TW_VEC_ITEM_SIZE(vec)), \
-     (void)((vec)->items[index] = (__VA_ARGS__)))
-void tw_vec_make_gap(void *items, size_t *len, size_t index, size_t item_size);
+#define TW_VEC_INSERT(vec, index, ...)                                     \
+    (TW_VEC_RESERVE(vec, 1),                                               \
+     (void)((vec)->items[tw_vec_make_gap((vec)->items, &(vec)->len, index, \
+                                         TW_VEC_ITEM_SIZE(vec))] = (__VA_ARGS__)))
+size_t tw_vec_make_gap(void *items, size_t *len, size_t index, size_t item_size);
 
 /* Removes `count` items from `index` on, keeping the order of the rest. */
 #define TW_VEC_REMOVE(vec, index, count) \

@@ -37,6 +37,20 @@ Test(str, searching_and_cutting)
     cr_assert_eq(text.len, 0);
 }
 
+Test(str, paths_and_patterns)
+{
+    struct tw_str path = TW_STR("a/b/rank[1].done");
+    cr_assert_not(tw_eat_suffix(&path, ".don"));
+    cr_assert(tw_eat_suffix(&path, ".done"));
+    tw_assert_str(tw_str_folder(path), "a/b/");
+    tw_assert_str(tw_str_folder(TW_STR("b")), "");
+    cr_assert(tw_starts_with_any(path, (const char *const[]){"b/", "a/", NULL}));
+    cr_assert_not(tw_starts_with_any(path, (const char *const[]){"b/", NULL}));
+    cr_assert(tw_str_fits(path, "a/b/rank[1]"));
+    cr_assert(tw_str_fits(path, "*rank?1?"));
+    cr_assert_not(tw_str_fits(path, "*rank[1]"));
+}
+
 Test(cursor, a_failure_sticks_and_reads_give_zero)
 {
     struct tw_cursor c = tw_cursor_on(TW_STR("\x01\x02\x03"));

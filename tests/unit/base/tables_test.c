@@ -60,3 +60,35 @@ Test(tables, pushing_to_a_borrowed_vector_copies_it)
     cr_assert(borrowed[0] == 1 && borrowed[2] == 3);
     TW_VEC_FREE(&vec);
 }
+
+static int most_first(const struct tw_map_entry *a, const struct tw_map_entry *b)
+{
+    return TW_COMPARE(*(int *)b->value, *(int *)a->value);
+}
+
+Test(tables, a_map_of_counts_is_sorted_and_can_still_be_searched)
+{
+    struct tw_map map = {0};
+    struct tw_buf order = {0};
+    tw_map_sort(&map, most_first);
+    for (const char *key = "banana"; *key; key++)
+        ++*TW_MAP_ENSURE(&map, ((struct tw_str){key, 1}), int);
+    tw_map_sort(&map, most_first);
+    TW_MAP_EACH (entry, &map)
+        tw_buf_add(&order, entry->key);
+    tw_assert_str(tw_buf_str(&order), "anb");
+    cr_assert_eq(*(int *)tw_map_get(&map, TW_STR("n")), 2);
+    tw_buf_free(&order);
+    tw_map_free(&map, free);
+}
+
+Test(tables, an_item_is_inserted_at_either_end_or_between)
+{
+    TW_VEC(char) letters = {0};
+    TW_VEC_INSERT(&letters, 0, 'b');
+    TW_VEC_INSERT(&letters, 1, 'd');
+    TW_VEC_INSERT(&letters, 0, 'a');
+    TW_VEC_INSERT(&letters, letters.len - 1, 'c');
+    tw_assert_str(((struct tw_str){letters.items, letters.len}), "abcd");
+    TW_VEC_FREE(&letters);
+}
