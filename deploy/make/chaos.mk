@@ -1,4 +1,5 @@
-# The long form of the fault suite, and the proof that it can fail. CHAOS='--seed 2' passes options.
+# The long form of the fault suite, the proof that it can fail, and the soak.
+# CHAOS='--seed 2' passes options.
 
 FORGETFUL := $(addprefix $(BUILD)/no-restore/tracewarden-,$(STAGES))
 RUN_CHAOS = PYTHONPATH=tests $(VENV)/bin/python -m chaos
@@ -7,7 +8,7 @@ $(FORGETFUL): $(BUILD)/no-restore/tracewarden-%: $(BUILD)/obj/stages/cli/main/st
 		$(BUILD)/obj/tests/chaos/no_restore.o $(ARCHIVE)
 	$(call say,LD) $(LINK) -Wl,--wrap=tw_fold_load $^ $(LIBS) -o $@
 
-.PHONY: chaos chaos-self-test
+.PHONY: chaos chaos-self-test soak
 chaos:
 	@deploy/install-deps build test
 	@$(SUBMAKE) all
@@ -17,3 +18,8 @@ chaos-self-test:
 	@deploy/install-deps build test
 	@$(SUBMAKE) all $(FORGETFUL)
 	$(RUN_CHAOS) --faults 20 --brokers 1 --programs $(BUILD)/no-restore --expect-differences $(CHAOS)
+
+soak:
+	@deploy/install-deps build test
+	@$(SUBMAKE) all tools
+	PYTHONPATH=tests $(VENV)/bin/python -m soak $(MINUTES)

@@ -1,0 +1,61 @@
+"""Samples of each process during a soak, and the verdict on them."""
+
+import os
+from statistics import median
+
+from support.kafka import INPUTS
+
+# What a process may gain from the middle third of the soak to the last. The first is its warm-up.
+GROWTH, SLACK_MIB, SLACK_FILES = 1.1, 1, 4
+MUST_STAY_ZERO = ["aborts_total", "evictions_total"]
+
+
+def thirds(samples):
+    size = len(samples) // 3
+    return [median(samples[start : start + size]) for start in (0, size, len(samples) - size)]
+
+
+class Watch:
+    def __init__(self, pipeline, processes):
+        self.pipeline, self.processes = pipeline, processes
+        self.mib = {name: [] for name in processes}
+        self.files = {name: [] for name in processes}
+        self.ends = {stage: {} for stage in INPUTS}
+        self.times_behind = dict.fromkeys(processes, 0)
+
+    def sample(self):
+        """A stage is behind if it has not committed all that was there at the last sample."""
+        for name, process in self.processes.items():
+            assert process.running, process.log[-3000:]
+            self.mib[name].append(process.resident_mib())
+            self.files[name].append(len(os.listdir(f"/proc/{process.child.pid}/fd")))
+        for stage, ends in self.ends.items():
+            lags = self.pipeline.lag(stage)
+            self.times_behind[stage] += any(
+                end - lag < ends.get(where, 0) for where, (end, lag) in lags.items()
+            )
+            ends.update({where: end for where, (end, _) in lags.items()})
+
+    def faults_of(self, name):
+        _, middle, last = thirds(self.mib[name])
+        if last > middle * GROWTH + SLACK_MIB:
+            yield f"{name} grew from {middle:.1f} to {last:.1f} MiB"
+        _, middle, last = thirds(self.files[name])
+        if last > middle * GROWTH + SLACK_FILES:
+            yield f"{name} went from {middle:.0f} to {last:.0f} open files"
+        if self.times_behind[name]:
+            yield f"{name} was behind at {self.times_behind[name]} samples"
+        for counter in MUST_STAY_ZERO:
+            if count := self.processes[name].metric(counter):
+                yield f"{name}: {counter} is {count:.0f}"
+
+    def report(self):
+        """Prints the figures, and gives what is wrong with them."""
+        print(f"{'':9} {'MiB in each third':20} {'peak':>5} {'state':>6} {'CPU s':>6} MiB handled")
+        for name, process in self.processes.items():
+            sizes = " ".join(f"{mib:6.1f}" for mib in thirds(self.mib[name]))
+            state = process.metric("state_bytes") / 2**20
+            handled = process.metric("input_bytes_total") + process.metric("shipped_bytes_total")
+            costs = f"{process.peak_mib():5.0f} {state:6.1f} {process.cpu_seconds():6.1f}"
+            print(f"{name:9} {sizes} {costs} {handled / 2**20:11,.1f}")
+        return [fault for name in self.processes for fault in self.faults_of(name)]
