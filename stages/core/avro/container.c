@@ -8,6 +8,7 @@
 
 #include "core/avro/resolve.h"
 
+#define LARGEST_RECORD_BYTES TW_MIB(1)
 #define BLOCK_BYTES TW_KIB(64)
 
 static const char *const codec_names[] = {"null", "deflate", "zstandard"};
@@ -146,7 +147,8 @@ enum tw_status tw_container_read_header(struct tw_container_reader *reader, stru
     if (in.failed)
         return bytes.len < TW_CONTAINER_LARGEST_BYTES
                    ? TW_RETRY
-                   : tw_fail(err, TW_BAD_RECORD, "its Avro header is damaged");
+                   : tw_fail(err, TW_BAD_RECORD,
+                             "its Avro header is damaged, or larger than 16 MiB");
 
     tw_buf_set(&reader->header, tw_str_take(bytes, bytes.len - tw_cursor_left(&in)));
     reader->used += reader->header.len;
@@ -239,6 +241,19 @@ static enum tw_status open_block(struct tw_container_reader *reader, struct tw_e
     return TW_OK;
 }
 
+/* A record in memory can take fifty times its bytes, so it is never shown all of a large block. */
+static void *read_record(struct tw_container_reader *reader, const struct tw_type *type,
+                         struct tw_arena *arena, struct tw_error *err)
+{
+    struct tw_str rest = tw_cursor_rest(&reader->block);
+    struct tw_cursor in = tw_cursor_on(tw_str_take(rest, LARGEST_RECORD_BYTES));
+    void *record = tw_type_read(type, reader->schema, &in, arena, err);
+    if (!record && in.failed && rest.len > LARGEST_RECORD_BYTES)
+        return tw_fail(err, NULL, "a record is damaged or too large: the limit is 1 MiB");
+    reader->block.at = in.at;
+    return record;
+}
+
 enum tw_status tw_container_read(struct tw_container_reader *reader, const struct tw_type *type,
                                  struct tw_arena *arena, void **record, struct tw_error *err)
 {
@@ -247,7 +262,7 @@ enum tw_status tw_container_read(struct tw_container_reader *reader, const struc
         if (status != TW_OK)
             return status;
     }
-    *record = tw_type_read(type, reader->schema, &reader->block, arena, err);
+    *record = read_record(reader, type, arena, err);
     reader->block_records = *record ? reader->block_records - 1 : 0;
     return *record ? TW_OK : TW_BAD_RECORD;
 }
