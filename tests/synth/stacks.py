@@ -2,11 +2,12 @@
 
 import random
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
 
 PAGE = 0x1000
 CODE_AT = 0x1000
+SHF_COMPRESSED = 0x800
 FUNCTION_BYTES = 0x100
 BYTES_PER_LINE = 16
 LINES_PER_FUNCTION = 20
@@ -20,6 +21,7 @@ class Binary:
     functions: tuple[str, ...]
     code: bytes
     build_id: bytes
+    packed: dict[str, bytes] = field(default_factory=dict)  # compressed sections, by name
 
     @classmethod
     def make(cls, name: str, seed: int = 0, functions: tuple[str, ...] = ()) -> "Binary":
@@ -70,11 +72,13 @@ class Binary:
         ]
 
     def image(self) -> bytes:
-        sections = self._sections()
+        sections = [section for section in self._sections() if section[0] not in self.packed]
+        sections += [(name, 1, content) for name, content in self.packed.items()]
         names = "".join(f"\0{name}" for name, _, _ in sections).encode() + b"\0.shstrtab\0"
         body, table = b"", bytes(64)
         for name, kind, content in [*sections, (".shstrtab", 3, names)]:
             flags, address = (6, CODE_AT) if name == ".text" else (0, 0)
+            flags |= SHF_COMPRESSED * (name in self.packed and name.startswith(".debug"))
             link, entry_size = (2, 24) if name == ".symtab" else (0, 0)
             start = (names.index(name.encode() + b"\0"), kind, flags, address, CODE_AT + len(body))
             table += struct.pack(
