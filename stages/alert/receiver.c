@@ -1,5 +1,8 @@
 #include "alert/receiver.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/utf8.h"
@@ -60,6 +63,17 @@ static enum tw_status check_credentials(const struct tw_credentials *credentials
     return status;
 }
 
+static enum tw_status check_tls_files(const struct tw_alert_options *options, struct tw_error *err)
+{
+    if (options->key_file && !options->cert_file)
+        return tw_fail(err, TW_FATAL, "--alert-key-file needs --alert-cert-file");
+    const char *const paths[] = {options->ca_file, options->cert_file, options->key_file};
+    for (size_t i = 0; i < TW_LEN(paths); i++)
+        if (paths[i] && access(paths[i], R_OK) != 0)
+            return tw_fail(err, TW_FATAL, "cannot read %s: %s", paths[i], strerror(errno));
+    return TW_OK;
+}
+
 /* NULL unless it is an HTTP or HTTPS URL. */
 static char *public_name(const char *url)
 {
@@ -117,7 +131,7 @@ enum tw_status tw_receivers_start(struct tw_receivers *receivers,
     if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
         return tw_fail(err, TW_FATAL, "libcurl cannot start");
     receivers->multi = curl_multi_init();
-    if (add_receivers(receivers, true, err) != TW_OK)
+    if (check_tls_files(options, err) != TW_OK || add_receivers(receivers, true, err) != TW_OK)
         return TW_FATAL;
     return add_receivers(receivers, false, err);
 }
@@ -232,8 +246,10 @@ struct tw_post *tw_post_start(struct tw_receivers *receivers, struct tw_receiver
     curl_easy_setopt(easy, CURLOPT_PRIVATE, post);
     curl_easy_setopt(easy, CURLOPT_SSLCERT, options->cert_file);
     curl_easy_setopt(easy, CURLOPT_SSLKEY, options->key_file);
-    if (options->ca_file)
+    if (options->ca_file) {
         curl_easy_setopt(easy, CURLOPT_CAINFO, options->ca_file);
+        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL); /* the system's folder of authorities */
+    }
 
     struct tw_error err;
     if (authenticate(post, &err) != TW_OK)

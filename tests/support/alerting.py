@@ -11,11 +11,14 @@ from support.process import Process, free_port, http_get, wait_for
 
 
 class Receiver(ThreadingHTTPServer):
-    """Keeps the JSON that is posted to it. It answers with each of `refusals` first."""
+    """Keeps the JSON that is posted to it. It answers with each of `refusals` first.
+    `tls` is an SSLContext."""
 
-    def __init__(self, refusals=()):
+    def __init__(self, refusals=(), tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/hook"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/hook"
         self.refusals = list(refusals)
         self.bodies = []
         self.authorizations = set()

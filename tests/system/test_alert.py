@@ -3,6 +3,7 @@
 import base64
 import itertools
 import json
+import ssl
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -12,6 +13,7 @@ from support.alerting import Alertmanager, Receiver, finding
 from support.cli import ROOT, tracewarden
 from support.kafka import last_revisions, schema
 from support.process import free_port, wait_for
+from support.security import certificate
 
 BRISK = ["--hold", "0", "--resend", "1s", "--least-firing", "0"]
 HOSTILE = 'a"b\\c\n<b>{{ .x }}\x1b[31m=1+1 é'
@@ -160,6 +162,34 @@ def test_each_kind_of_receiver_gets_its_own_token_read_anew(pipeline, receiver, 
     assert "s3cret" not in alert.log
 
 
+def tls_receiver(folder, name, client):
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=client)
+    context.verify_mode = ssl.CERT_REQUIRED
+    context.load_cert_chain(certificate(folder, name), folder / f"{name}.key")
+    return Receiver(tls=context)
+
+
+def test_over_tls_only_a_trusted_receiver_hears_of_an_incident(pipeline, tmp_path):
+    client = certificate(tmp_path, "client")
+    with (
+        tls_receiver(tmp_path, "trusted", client) as trusted,
+        tls_receiver(tmp_path, "unknown", client) as unknown,
+    ):
+        pipeline.start("triage")
+        alert = pipeline.start(
+            "alert",
+            *BRISK,
+            *["--webhook", trusted.url, "--webhook", unknown.url],
+            *["--alert-ca-file", tmp_path / "trusted.crt"],
+            *["--alert-cert-file", client, "--alert-key-file", tmp_path / "client.key"],
+        )
+        pipeline.produce("findings", [finding("device.hardware", "n1")])
+        wait_for(lambda: trusted.items("incidents"), "the post")
+        complaint = f"https://127.0.0.1:{unknown.server_port}: SSL certificate problem"
+        wait_for(lambda: complaint in alert.log, "the complaint")
+    assert unknown.bodies == []
+
+
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
@@ -167,6 +197,8 @@ def test_each_kind_of_receiver_gets_its_own_token_read_anew(pipeline, receiver, 
         (["--alert-label", "a.b=c"], "letters, digits"),
         (["--alert-label", "node=c"], "set for each incident"),
         (["--webhook-token-file", "/nonexistent"], "/nonexistent"),
+        (["--alert-ca-file", "/nonexistent"], "/nonexistent"),
+        (["--alert-key-file", "/nonexistent"], "needs --alert-cert-file"),
     ],
 )
 def test_a_mistake_in_the_options_stops_it_at_once(brokers, options, complaint):
