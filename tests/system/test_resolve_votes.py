@@ -118,7 +118,7 @@ def test_bare_return_addresses_place_a_binary_across_restarts(tmp_path):
 WORK = """
 import json, math, sys, threading, zlib
 def work():
-    for _ in range(25): zlib.compress(json.dumps([math.sin(x) for x in range(3000)]).encode())
+    for _ in range(80): zlib.compress(json.dumps([math.sin(x) for x in range(3000)]).encode())
 thread = threading.Thread(target=work); thread.start(); work(); thread.join()
 open(sys.argv[1], "w").write(open("/proc/self/maps").read())
 """
@@ -154,4 +154,4 @@ def test_a_real_program_lands_in_the_system_libraries(tmp_path, maps_flag):
     # A binary that ran at only one pc cannot be placed, and how many do is a matter of chance.
     pcs = Counter(place[0] for place in truth if place)
     assert all(pcs[place[0]] < 3 for place in truth - placed if place)
-    print(f"{placed.total()} of {truth.total()} samples placed")
+    assert placed.total() >= 0.99 * (truth.total() - truth[None])  # the vDSO is in no file
