@@ -63,8 +63,10 @@ static enum tw_status prepare(struct exchange *x, const char *path, const char *
     curl_easy_setopt(x->curl, CURLOPT_SSLCERT, options->registry_cert);
     curl_easy_setopt(x->curl, CURLOPT_SSLKEY, options->registry_key);
     curl_easy_setopt(x->curl, CURLOPT_USERNAME, options->registry_user);
-    if (options->registry_ca)
+    if (options->registry_ca) {
         curl_easy_setopt(x->curl, CURLOPT_CAINFO, options->registry_ca);
+        curl_easy_setopt(x->curl, CURLOPT_CAPATH, NULL); /* the system's folder of authorities */
+    }
     if (options->registry_token_file)
         curl_easy_setopt(x->curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
     if (request)
