@@ -25,9 +25,8 @@ static void report_limit(struct tw_decoding *d, const char *limit, const char *m
 {
     if (tw_tally_repeat(d->tally, tw_str_of(limit), 1, d->ctx))
         return;
-    struct tw_finding finding = tw_finding_new(d->ctx, d->origin, "analysis.incomplete",
-                                               TW_SEVERITY_WARNING, "%s", message);
-    tw_finding_detail(d->ctx, &finding, "limit", "%s", limit);
+    struct tw_finding finding =
+        tw_finding_incomplete(d->ctx, d->origin, limit, TW_SEVERITY_WARNING, "%s", message);
     tw_tally_add(d->tally, tw_str_of(limit), &finding, d->ctx);
 }
 
