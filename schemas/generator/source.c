@@ -11,7 +11,8 @@ static value_writer encode, decode;
 static void switch_on_branch(struct writer *w, const struct tw_avro_node *node, const char *place,
                              const char *owner, value_writer *write_value)
 {
-    line(w, "switch (%s.kind) {", place);
+    /* A union's first branch is taken to be its commonest, and spared the jump table. */
+    line(w, "switch (__builtin_expect(%s.kind, 0)) {", place);
     for (size_t i = 0; i < node->member_count; i++) {
         const struct tw_avro_node *branch = node->members[i].type;
         line(w, "case %s:", c_branch_constant(w, owner, branch));

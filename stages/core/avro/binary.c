@@ -2,6 +2,11 @@
 
 #include "base/utf8.h"
 
+static int64_t unzigzag(uint64_t zigzag)
+{
+    return (int64_t)(zigzag >> 1) ^ -(int64_t)(zigzag & 1);
+}
+
 static inline struct tw_varint read_within(const uint8_t *at, size_t most_bytes)
 {
     uint64_t zigzag = 0;
@@ -9,7 +14,7 @@ static inline struct tw_varint read_within(const uint8_t *at, size_t most_bytes)
     for (size_t i = 0; i < most_bytes; i++) {
         zigzag += (uint64_t)at[i] << 7 * i;
         if (at[i] < 0x80)
-            return (struct tw_varint){tw_avro_unzigzag(zigzag), i + 1};
+            return (struct tw_varint){unzigzag(zigzag), i + 1};
         zigzag -= (uint64_t)0x80 << 7 * i;
     }
     return (struct tw_varint){0};
@@ -31,7 +36,7 @@ __attribute__((flatten)) void tw_avro_get_longs_portably(struct tw_cursor *in, i
     struct tw_cursor copy;
     tw_avro_hand_over(in, &copy);
     for (size_t i = 0; i < count; i++)
-        items[i] = tw_avro_get_long(&copy);
+        items[i] = tw_avro_take_varint(&copy);
     tw_avro_hand_over(&copy, in);
 }
 

@@ -84,20 +84,27 @@ struct tw_varint {
 /* It takes no cursor, so that a decoder can keep its own in registers. */
 struct tw_varint tw_avro_read_varint(const uint8_t *at, const uint8_t *end);
 
-static inline int64_t tw_avro_unzigzag(uint64_t zigzag)
+/* Takes the next number if it is from 0 to 8,191, as most are. The low bit of its first byte is its
+ * sign, and the top bit of a byte says that another follows. */
+static inline bool tw_avro_take_small(struct tw_cursor *in, uint32_t *value)
 {
-    return (int64_t)(zigzag >> 1) ^ -(int64_t)(zigzag & 1);
+    if (!TW_USUALLY(in->at < in->end))
+        return false;
+    uint32_t first = in->at[0];
+    if (TW_USUALLY((first & 0x81) == 0)) {
+        *value = first / 2;
+        in->at += 1;
+        return true;
+    }
+    if (first & 1 || in->at + 1 == in->end || in->at[1] >= 0x80)
+        return false;
+    *value = first / 2 + (in->at[1] - 1U) * 64;
+    in->at += 2;
+    return true;
 }
 
-static inline bool tw_avro_is_next_short(const struct tw_cursor *in)
+static inline int64_t tw_avro_take_varint(struct tw_cursor *in)
 {
-    return TW_USUALLY(in->at < in->end && *in->at < 0x80);
-}
-
-static inline int64_t tw_avro_get_long(struct tw_cursor *in)
-{
-    if (tw_avro_is_next_short(in))
-        return tw_avro_unzigzag(*in->at++);
     struct tw_varint read = tw_avro_read_varint(in->at, in->end);
     in->at += read.len;
     if (!TW_USUALLY(read.len))
@@ -105,11 +112,18 @@ static inline int64_t tw_avro_get_long(struct tw_cursor *in)
     return read.value;
 }
 
+static inline int64_t tw_avro_get_long(struct tw_cursor *in)
+{
+    uint32_t small;
+    return tw_avro_take_small(in, &small) ? small : tw_avro_take_varint(in);
+}
+
 static inline int32_t tw_avro_get_int(struct tw_cursor *in)
 {
-    if (tw_avro_is_next_short(in))
-        return (int32_t)tw_avro_unzigzag(*in->at++);
-    int64_t value = tw_avro_get_long(in);
+    uint32_t small;
+    if (tw_avro_take_small(in, &small))
+        return (int32_t)small;
+    int64_t value = tw_avro_take_varint(in);
     if (TW_USUALLY(value == (int32_t)value))
         return (int32_t)value;
     tw_cursor_fail(in);
@@ -119,8 +133,6 @@ static inline int32_t tw_avro_get_int(struct tw_cursor *in)
 /* An enum's symbol or a union's branch, out of `count`. */
 static inline unsigned tw_avro_get_index(struct tw_cursor *in, size_t count)
 {
-    if (TW_USUALLY(in->at < in->end && (*in->at & 0x81) == 0 && *in->at < 2 * count))
-        return *in->at++ / 2U;
     uint64_t index = (uint64_t)tw_avro_get_long(in);
     if (TW_USUALLY(index < count))
         return (unsigned)index;
