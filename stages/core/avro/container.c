@@ -10,6 +10,8 @@
 
 #define LARGEST_RECORD_BYTES TW_MIB(1)
 #define BLOCK_BYTES TW_KIB(64)
+/* Unlike deflate, zstd finds repeats this far back, so such blocks are smaller and read faster. */
+#define LONG_BLOCK_BYTES TW_KIB(256)
 
 static const char *const codec_names[] = {"null", "deflate", "zstandard"};
 
@@ -79,7 +81,7 @@ void tw_container_append(struct tw_container_writer *writer, const void *record)
 {
     writer->type->encode(&writer->block, record);
     writer->block_records++;
-    if (writer->block.len >= BLOCK_BYTES)
+    if (writer->block.len >= (writer->codec == TW_CONTAINER_ZSTD ? LONG_BLOCK_BYTES : BLOCK_BYTES))
         write_block(writer);
 }
 
@@ -190,12 +192,16 @@ static bool inflate_block(struct tw_str packed, struct tw_buf *out)
 
 static bool unzstd_block(struct tw_str packed, struct tw_buf *out)
 {
+    /* Given room for all that a frame announces, zstd writes it there with no copy. */
+    unsigned long long announced = ZSTD_getFrameContentSize(packed.ptr, packed.len);
+    size_t room = announced && announced <= TW_CONTAINER_LARGEST_BYTES ? (size_t)announced
+                                                                       : ZSTD_DStreamOutSize();
     ZSTD_DStream *stream = ZSTD_createDStream();
     ZSTD_inBuffer from = {packed.ptr, packed.len, 0};
     size_t result = 1;
     for (bool moved = stream;
          moved && result && !ZSTD_isError(result) && out->len <= TW_CONTAINER_LARGEST_BYTES;) {
-        ZSTD_outBuffer to = {tw_buf_reserve(out, ZSTD_DStreamOutSize()), ZSTD_DStreamOutSize(), 0};
+        ZSTD_outBuffer to = {tw_buf_reserve(out, room), room, 0};
         result = ZSTD_decompressStream(stream, &to, &from);
         out->len += to.pos;
         moved = to.pos || from.pos < from.size;
