@@ -3,6 +3,10 @@
 #include "core/avro/container.h"
 #include "core/avro/schema.h"
 #include "decode/format.h"
+#include "schemas/access_batch.h"
+#include "schemas/codes.h"
+#include "schemas/pmu.h"
+#include "schemas/stacks.h"
 
 struct container {
     struct tw_container_reader reader;
@@ -42,6 +46,23 @@ static enum tw_status find_topic(struct container *c, enum tw_topic *topic, stru
     return tw_fail(err, TW_BAD_RECORD, "an Avro file of %s records, which are not an input", name);
 }
 
+static size_t events_in(enum tw_topic topic, const void *batch)
+{
+    const struct tw_pmu *pmu = batch;
+    switch (topic) {
+    case TW_TOPIC_PMU:
+        return pmu->counters.len + pmu->logs.len + pmu->launches.len;
+    case TW_TOPIC_CODES:
+        return ((const struct tw_codes *)batch)->events.len;
+    case TW_TOPIC_STACKS:
+        return ((const struct tw_stacks *)batch)->events.len;
+    case TW_TOPIC_ACCESS:
+        return ((const struct tw_access_batch *)batch)->events.len;
+    default:
+        return 1;
+    }
+}
+
 static enum tw_status pass_on(struct container *c, enum tw_topic topic, struct tw_header *batch,
                               struct tw_decoding *d)
 {
@@ -60,7 +81,7 @@ static enum tw_status pass_on(struct container *c, enum tw_topic topic, struct t
     *batch = (struct tw_header){.origin = origin, .after_loss = c->after_loss || batch->after_loss};
     tw_decoding_send(d, topic, batch);
     c->after_loss = false;
-    d->ctx->records++;
+    d->ctx->records += events_in(topic, batch);
     return TW_OK;
 }
 

@@ -49,6 +49,11 @@ def test_each_check_can_be_switched_off(name, switch, trace):
     assert not findings(f"--no-check-{switch}", trace(scenarios.events_of(name)))
 
 
+def test_run_counts_the_events_of_a_trace_and_not_its_batches(trace):
+    events = [BUFFER] + [("HostWrite", {"address": BASE, "size": 4})] * 24
+    assert " 25 records" in tracewarden("run", trace(events, batch_size=10)).stdout
+
+
 def test_leaks_and_unused_memory_are_opt_in(trace):
     path = trace([("Allocation", {"address": BASE, "size": 64})])
     assert not findings(path)
