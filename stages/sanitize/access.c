@@ -19,6 +19,16 @@ static const struct {
     [TW_ACCESS_OPERATION_ATOMIC_WRITE] = {"atomic", false, true},
 };
 
+bool tw_access_reads(const struct tw_access *access)
+{
+    return operations[access->operation].reads;
+}
+
+bool tw_access_writes(const struct tw_access *access)
+{
+    return operations[access->operation].writes;
+}
+
 static struct tw_verdict_party party_of(const struct tw_sanitizer *s,
                                         const struct tw_access *access)
 {
@@ -120,18 +130,23 @@ RARE static bool check_legality(struct tw_sanitizer *s, const struct tw_memory *
     uint64_t outside = tw_memory_outside(memory, span) + past_the_top;
     if (outside && !are_bounds_known(s, access->space))
         outside = 0;
-    if (operations[access->operation].reads)
+    if (tw_access_reads(access))
         check_one_direction(s, memory, access, false, outside);
-    if (operations[access->operation].writes)
+    if (tw_access_writes(access))
         check_one_direction(s, memory, access, true, outside);
     return outside == 0;
+}
+
+bool tw_seeks_uninitialized(const struct tw_sanitizer *s, enum tw_memory_space space)
+{
+    return tw_is_checking(s, TW_CHECK(UNINITIALIZED)) &&
+           !(space == TW_MEMORY_SPACE_GLOBAL && s->context->writes_unseen);
 }
 
 RARE static void check_initialized(struct tw_sanitizer *s, const struct tw_memory *memory,
                                    const struct tw_access *access, struct tw_byte_span span)
 {
-    if (!tw_is_checking(s, TW_CHECK(UNINITIALIZED)) ||
-        (access->space == TW_MEMORY_SPACE_GLOBAL && s->context->writes_unseen))
+    if (!tw_seeks_uninitialized(s, access->space))
         return;
     uint64_t missing = tw_written_missing(&memory->written, span);
     if (missing == 0)
@@ -189,16 +204,20 @@ RARE static void report_race(struct tw_sanitizer *s, const struct tw_access *acc
                                        .note = tw_str_of(cause)});
 }
 
-static void check_races(struct tw_sanitizer *s, struct tw_memory *memory,
-                        struct tw_running_block *block, const struct tw_access *access)
+bool tw_seeks_races(const struct tw_sanitizer *s, enum tw_memory_space space)
+{
+    const struct tw_running_launch *launch = s->context->launch;
+    return !launch->races_stopped && tw_is_checking(s, TW_CHECK(RACES)) &&
+           (space == TW_MEMORY_SPACE_GLOBAL ||
+            (space == TW_MEMORY_SPACE_SHARED && launch->announced->sees_barriers));
+}
+
+void tw_check_races(struct tw_sanitizer *s, struct tw_memory *memory,
+                    struct tw_running_block *block, const struct tw_access *access)
 {
     struct tw_running_launch *launch = s->context->launch;
     struct tw_race_query *query = &s->query;
     bool global = access->space == TW_MEMORY_SPACE_GLOBAL;
-    query->between_blocks_only = !launch->announced->sees_barriers;
-    if (launch->races_stopped || !tw_is_checking(s, TW_CHECK(RACES)) ||
-        (!global && query->between_blocks_only))
-        return;
     if (access->size > LARGEST_RACING_BYTES) {
         tw_report_withheld(s, TW_CHECK(RACES), TW_SEVERITY_WARNING, "access size",
                            TW_STR("an access is larger than 64 KiB"));
@@ -208,6 +227,7 @@ static void check_races(struct tw_sanitizer *s, struct tw_memory *memory,
         block->global_phase = tw_sanitizer_add_phase(s, block->id);
 
     query->access = access;
+    query->between_blocks_only = !launch->announced->sees_barriers;
     query->by_site = launch->is_small && s->held_bytes < s->ctx->state_limit_bytes / 8;
     query->phase = global ? block->global_phase : block->shared_phase;
     query->phases = global ? &launch->phases : NULL;
@@ -251,13 +271,12 @@ void tw_check_access(struct tw_sanitizer *s, const struct tw_access *access)
     else if (access->space == TW_MEMORY_SPACE_STACK)
         memory = tw_sanitizer_stack(s, block, access->thread);
 
-    bool reads = operations[access->operation].reads;
-    bool writes = operations[access->operation].writes;
+    bool reads = tw_access_reads(access);
+    bool writes = tw_access_writes(access);
     struct tw_byte_span span = tw_span_at(access->address, access->size);
     const struct tw_memory_region *region = tw_memory_find(memory, span.start);
     bool in_one_region = region && access->size <= region->end - span.start;
-    bool plainly_legal = in_one_region && (region->readable || !reads) &&
-                         (region->writable || !writes) && memory->restrictions.len == 0;
+    bool plainly_legal = in_one_region && tw_memory_plainly_permits(memory, region, reads, writes);
     bool in_bounds = plainly_legal || check_legality(s, memory, access);
 
     if (reads && in_one_region && !region->initialized &&
@@ -269,6 +288,6 @@ void tw_check_access(struct tw_sanitizer *s, const struct tw_access *access)
         else if (!region->initialized)
             tw_written_add(&memory->written, span);
     }
-    if (in_bounds && access->space != TW_MEMORY_SPACE_STACK)
-        check_races(s, memory, block, access);
+    if (in_bounds && tw_seeks_races(s, access->space))
+        tw_check_races(s, memory, block, access);
 }

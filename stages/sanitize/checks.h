@@ -7,6 +7,20 @@
 
 /* access.c */
 void tw_check_access(struct tw_sanitizer *s, const struct tw_access *access);
+bool tw_access_reads(const struct tw_access *access);
+bool tw_access_writes(const struct tw_access *access);
+bool tw_seeks_uninitialized(const struct tw_sanitizer *s, enum tw_memory_space space);
+/* The last of an access's checks, and whether it applies. Both need a launch. */
+void tw_check_races(struct tw_sanitizer *s, struct tw_memory *memory,
+                    struct tw_running_block *block, const struct tw_access *access);
+bool tw_seeks_races(const struct tw_sanitizer *s, enum tw_memory_space space);
+
+/* windows.c */
+/* Does as tw_check_access for the first event, which is an access, and for those that follow it,
+ * until another kind of event or until more than `limit_bytes` is held. Returns how many it took.
+ */
+size_t tw_check_accesses(struct tw_sanitizer *s, const struct tw_access_batch_events *events,
+                         size_t count, size_t limit_bytes);
 
 /* barrier.c */
 void tw_check_barrier(struct tw_sanitizer *s, const struct tw_barrier *barrier);

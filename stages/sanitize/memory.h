@@ -46,6 +46,15 @@ static inline struct tw_memory_region *tw_memory_find(const struct tw_memory *me
                : NULL;
 }
 
+/* True if one look shows that the region may be used so, as it does for most accesses. */
+static inline bool tw_memory_plainly_permits(const struct tw_memory *memory,
+                                             const struct tw_memory_region *region, bool reads,
+                                             bool writes)
+{
+    return (region->readable || !reads) && (region->writable || !writes) &&
+           memory->restrictions.len == 0;
+}
+
 /* The latest freed allocation that overlaps the span, or NULL. */
 const struct tw_freed_region *tw_memory_find_freed(const struct tw_memory *memory,
                                                    struct tw_byte_span span);

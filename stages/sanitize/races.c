@@ -1,42 +1,16 @@
 #include "sanitize/races.h"
 
-#define PAGE_CELLS 256U
-#define OWN_WITNESSES 2U
+#include "sanitize/cell.h"
+
 #define MOST_WITNESSES 255U /* far more than the rules below ever keep */
 #define MOST_WITNESSES_BY_SITE 32U
 #define MOST_RACES 64U /* named for one access */
 #define SAVED_WITNESS_BYTES 13U
 
-/* An access, as it touched one word. A set of the word's bytes is a mask of 4 bits. */
-struct witness {
-    unsigned phase : 29, class : 2, has_value : 1;
-    unsigned site : 16, thread : 12, bytes : 4;
-    uint32_t value;
-};
-
 struct tw_witness_list {
-    struct witness *items;
+    struct tw_witness *items;
     size_t len, cap;
 };
-
-/* A slot with no bytes is free. If the first is free, its value is 0 or 1 + the place of the word's
- * list among the spills. */
-struct cell {
-    struct witness own[OWN_WITNESSES];
-};
-
-enum tw_race_class tw_race_class_of(enum tw_access_operation operation)
-{
-    static const enum tw_race_class classes[TW_ACCESS_OPERATION_SYMBOL_COUNT] = {
-        [TW_ACCESS_OPERATION_READ] = TW_PLAIN_READ,
-        [TW_ACCESS_OPERATION_COPY] = TW_PLAIN_READ,
-        [TW_ACCESS_OPERATION_WRITE] = TW_PLAIN_WRITE,
-        [TW_ACCESS_OPERATION_ATOMIC] = TW_ATOMIC_WRITE,
-        [TW_ACCESS_OPERATION_ATOMIC_READ] = TW_ATOMIC_READ,
-        [TW_ACCESS_OPERATION_ATOMIC_WRITE] = TW_ATOMIC_WRITE,
-    };
-    return classes[operation];
-}
 
 /* One of the two must write, and one must be plain. */
 static const bool classes_conflict[4][4] = {
@@ -48,18 +22,18 @@ static const bool classes_conflict[4][4] = {
 
 struct tw_shadow tw_shadow_new(size_t *held_bytes)
 {
-    return (struct tw_shadow){
-        .pages = {.content_bytes = PAGE_CELLS * sizeof(struct cell), .held_bytes = held_bytes}};
+    return (struct tw_shadow){.pages = {.content_bytes = TW_PAGE_CELLS * sizeof(struct tw_cell),
+                                        .held_bytes = held_bytes}};
 }
 
-static struct tw_witness_list *spill_of(const struct tw_shadow *shadow, const struct cell *cell)
+static struct tw_witness_list *spill_of(const struct tw_shadow *shadow, const struct tw_cell *cell)
 {
     bool spilled = !cell->own[0].bytes && cell->own[0].value;
     return spilled ? &shadow->spills.items[cell->own[0].value - 1] : NULL;
 }
 
 /* Borrowed from the cell or its spill, oldest first. */
-static struct tw_witness_list witnesses_of(const struct tw_shadow *shadow, struct cell *cell)
+static struct tw_witness_list witnesses_of(const struct tw_shadow *shadow, struct tw_cell *cell)
 {
     const struct tw_witness_list *spill = spill_of(shadow, cell);
     if (spill)
@@ -70,21 +44,21 @@ static struct tw_witness_list witnesses_of(const struct tw_shadow *shadow, struc
 
 static size_t spill_charge(size_t witnesses)
 {
-    return witnesses > OWN_WITNESSES ? 64 + 2 * witnesses * sizeof(struct witness) : 0;
+    return witnesses > TW_OWN_WITNESSES ? 64 + 2 * witnesses * sizeof(struct tw_witness) : 0;
 }
 
-static void set_witnesses(struct tw_shadow *shadow, struct cell *cell, const struct witness *items,
-                          size_t count)
+static void set_witnesses(struct tw_shadow *shadow, struct tw_cell *cell,
+                          const struct tw_witness *items, size_t count)
 {
     struct tw_witness_list *spill = spill_of(shadow, cell);
-    if (!spill && count <= OWN_WITNESSES) {
-        for (size_t i = 0; i < OWN_WITNESSES; i++)
-            cell->own[i] = i < count ? items[i] : (struct witness){0};
+    if (!spill && count <= TW_OWN_WITNESSES) {
+        for (size_t i = 0; i < TW_OWN_WITNESSES; i++)
+            cell->own[i] = i < count ? items[i] : (struct tw_witness){0};
         return;
     }
     if (!spill) {
         spill = TW_VEC_ADD(&shadow->spills);
-        *cell = (struct cell){{{.value = (uint32_t)shadow->spills.len}}};
+        *cell = (struct tw_cell){{{.value = (uint32_t)shadow->spills.len}}};
     }
     *shadow->pages.held_bytes += spill_charge(count) - spill_charge(spill->len);
     if (count > spill->cap) {
@@ -95,14 +69,8 @@ static void set_witnesses(struct tw_shadow *shadow, struct cell *cell, const str
         spill->items[spill->len] = items[spill->len];
 }
 
-static uint64_t block_of(const struct tw_race_query *query, const struct witness *w)
-{
-    return query->phases && w->phase != query->phase ? query->phases->items[w->phase - 1]
-                                                     : query->access->block;
-}
-
 /* The bytes in which both are known to have stored the same. */
-static unsigned equal_bytes(const struct witness *a, const struct witness *b)
+static unsigned equal_bytes(const struct tw_witness *a, const struct tw_witness *b)
 {
     uint32_t differing = a->value ^ b->value;
     unsigned equal = 0;
@@ -111,12 +79,12 @@ static unsigned equal_bytes(const struct witness *a, const struct witness *b)
     return a->has_value && b->has_value ? equal & a->bytes & b->bytes : 0;
 }
 
-static void note_race(struct tw_race_query *query, const struct witness *earlier,
-                      const struct witness *now, uint64_t word)
+static void note_race(struct tw_race_query *query, const struct tw_witness *earlier,
+                      const struct tw_witness *now, uint64_t word)
 {
     unsigned shared = earlier->bytes & now->bytes;
     struct tw_race race = {
-        .block = block_of(query, earlier),
+        .block = tw_witness_block(query, earlier),
         .thread = earlier->thread,
         .site = earlier->site,
         .class = earlier->class,
@@ -139,21 +107,15 @@ static void note_race(struct tw_race_query *query, const struct witness *earlier
         TW_VEC_PUSH(&query->found, race);
 }
 
-/* In one block's memory, a barrier ends every earlier access's chance to race. */
-static bool is_over(const struct tw_race_query *query, const struct witness *w)
-{
-    return !query->phases && w->phase != query->phase;
-}
-
-static bool is_unordered(const struct tw_race_query *query, const struct witness *earlier,
-                         const struct witness *now)
+static bool is_unordered(const struct tw_race_query *query, const struct tw_witness *earlier,
+                         const struct tw_witness *now)
 {
     if (earlier->phase == now->phase)
         return earlier->thread != now->thread && !query->between_blocks_only;
-    return block_of(query, earlier) != query->access->block;
+    return tw_witness_block(query, earlier) != query->access->block;
 }
 
-static bool may_stand_in(const struct witness *other, const struct witness *w, bool by_site)
+static bool may_stand_in(const struct tw_witness *other, const struct tw_witness *w, bool by_site)
 {
     return other != w && other->class == w->class && (!by_site || other->site == w->site);
 }
@@ -165,22 +127,22 @@ static bool may_stand_in(const struct witness *other, const struct witness *w, b
  *   - else one of its phase and thread, or two of its phase and different threads.
  * With `ignored`, witnesses do not count in the bytes where they stored what that one did. */
 static unsigned matched_bytes(const struct tw_race_query *query, struct tw_witness_list list,
-                              const struct witness *w, const struct witness *ignored)
+                              const struct tw_witness *w, const struct tw_witness *ignored)
 {
     bool by_site = query->by_site && list.len < MOST_WITNESSES_BY_SITE;
     unsigned matched = 0;
-    for (const struct witness *a = list.items; a < list.items + list.len; a++) {
+    for (const struct tw_witness *a = list.items; a < list.items + list.len; a++) {
         if (!may_stand_in(a, w, by_site))
             continue;
         unsigned a_bytes = a->bytes & ~(ignored ? equal_bytes(a, ignored) : 0);
-        uint64_t a_block = block_of(query, a);
+        uint64_t a_block = tw_witness_block(query, a);
         if (w->phase == query->phase ? a->phase == w->phase && a->thread == w->thread
                                      : a_block == query->access->block)
             matched |= a_bytes;
-        for (const struct witness *b = list.items; b < a; b++) {
+        for (const struct tw_witness *b = list.items; b < a; b++) {
             bool both_in_phase = a->phase == w->phase && b->phase == w->phase;
             if (may_stand_in(b, w, by_site) &&
-                (both_in_phase ? a->thread != b->thread : a_block != block_of(query, b)))
+                (both_in_phase ? a->thread != b->thread : a_block != tw_witness_block(query, b)))
                 matched |= a_bytes & b->bytes & ~(ignored ? equal_bytes(b, ignored) : 0);
         }
     }
@@ -190,12 +152,12 @@ static unsigned matched_bytes(const struct tw_race_query *query, struct tw_witne
 /* Whether `w` must be kept. A write that stores the same value as a witness is graded
  * apart, so a write must also be matched without the witnesses of any one value but its own. */
 static bool is_needed(const struct tw_race_query *query, struct tw_witness_list list,
-                      const struct witness *w)
+                      const struct tw_witness *w)
 {
     if (w->bytes & ~matched_bytes(query, list, w, NULL))
         return true;
     for (size_t i = 0; w->class == TW_PLAIN_WRITE && i < list.len; i++) {
-        const struct witness *other = &list.items[i];
+        const struct tw_witness *other = &list.items[i];
         unsigned differing = other->bytes & w->bytes & ~equal_bytes(other, w);
         if (other->has_value && differing && (differing & ~matched_bytes(query, list, w, other)))
             return true;
@@ -206,19 +168,20 @@ static bool is_needed(const struct tw_race_query *query, struct tw_witness_list 
 /* Adds a witness, and lets go of those from its block's earlier phases that it stands in for. The
  * oldest of a class stays, so that a race between blocks names the first access. */
 static void add_witness(struct tw_shadow *shadow, const struct tw_race_query *query,
-                        struct cell *cell, struct tw_witness_list old, struct witness added)
+                        struct tw_cell *cell, struct tw_witness_list old, struct tw_witness added)
 {
-    struct witness items[MOST_WITNESSES + 1];
+    struct tw_witness items[MOST_WITNESSES + 1];
     struct tw_witness_list list = {items, old.len + 1};
     for (size_t i = 0; i < old.len; i++)
         items[i] = old.items[i];
     items[old.len] = added;
 
     bool past_oldest = false;
-    for (struct witness *w = items; w < items + old.len; w++) {
+    for (struct tw_witness *w = items; w < items + old.len; w++) {
         if (w->class != added.class)
             continue;
-        bool outdated = w->phase != added.phase && block_of(query, w) == query->access->block;
+        bool outdated =
+            w->phase != added.phase && tw_witness_block(query, w) == query->access->block;
         if (past_oldest && outdated && !is_needed(query, list, w))
             w->bytes = 0;
         past_oldest = true;
@@ -231,13 +194,15 @@ static void add_witness(struct tw_shadow *shadow, const struct tw_race_query *qu
 }
 
 __attribute__((noinline)) static void check_cell(struct tw_shadow *shadow,
-                                                 struct tw_race_query *query, struct cell *cell,
-                                                 uint64_t word, struct witness now)
+                                                 struct tw_race_query *query, struct tw_cell *cell,
+                                                 uint64_t word, struct tw_word_part part)
 {
+    struct tw_witness now;
+    tw_witness_set(&now, query, part);
     struct tw_witness_list list = witnesses_of(shadow, cell);
-    if (list.len && is_over(query, &list.items[0]))
+    if (list.len && tw_witness_is_over(query, &list.items[0]))
         list.len = 0;
-    for (const struct witness *w = list.items; w < list.items + list.len; w++)
+    for (const struct tw_witness *w = list.items; w < list.items + list.len; w++)
         if (classes_conflict[w->class][now.class] && (w->bytes & now.bytes) &&
             is_unordered(query, w, &now))
             note_race(query, w, &now, word);
@@ -245,74 +210,22 @@ __attribute__((noinline)) static void check_cell(struct tw_shadow *shadow,
         add_witness(shadow, query, cell, list, now);
 }
 
-/* Does what check_cell would, in the cases that make up most of a correct kernel: the first access
- * of a word, a thread's next kind of access to it, and reads among reads. Else returns false. */
-static bool check_usual_cell(const struct tw_race_query *query, struct cell *cell,
-                             struct witness now)
-{
-    const struct witness *first = &cell->own[0];
-    const struct witness *second = &cell->own[1];
-    if (first->bytes ? is_over(query, first) : !first->value) {
-        cell->own[0] = now;
-        cell->own[1] = (struct witness){0};
-        return true;
-    }
-    if (first->bytes != now.bytes)
-        return false;
-    bool both_read = now.class == TW_PLAIN_READ && first->class == TW_PLAIN_READ;
-    if (query->by_site && both_read &&
-        (first->site != now.site || (second->bytes && second->site != now.site)))
-        return false;
-    if (second->bytes) {
-        bool both_in_phase = first->phase == query->phase && second->phase == query->phase;
-        return both_read && second->class == TW_PLAIN_READ && second->bytes == now.bytes &&
-               (both_in_phase ? first->thread != second->thread
-                              : block_of(query, first) != block_of(query, second));
-    }
-    bool same_thread = first->phase == query->phase && first->thread == query->access->thread;
-    if (same_thread ? first->class == now.class : !both_read)
-        return both_read;
-    cell->own[1] = now;
-    return true;
-}
-
-/* The bytes of a value that fall into one word, from the word's byte `first` on. */
-static uint32_t word_value(const char *bytes, uint32_t first, uint32_t count)
-{
-    uint32_t value = 0;
-    if (count == sizeof value)
-        memcpy(&value, bytes, sizeof value);
-    else
-        memcpy((char *)&value + first, bytes, count);
-    return le32toh(value);
-}
-
 void tw_shadow_check(struct tw_shadow *shadow, struct tw_race_query *query)
 {
     const struct tw_access *access = query->access;
-    enum tw_race_class class = tw_race_class_of(access->operation);
-    bool has_value = class == TW_PLAIN_WRITE && access->value.len == access->size;
     query->found.len = 0;
     for (uint32_t done = 0, count; done < access->size; done += count) {
         uint64_t word = (access->address + done) / 4;
         uint32_t first = (access->address + done) % 4;
         count = TW_MIN(4 - first, access->size - done);
-        struct witness now = {
-            .value = has_value ? word_value(access->value.ptr + done, first, count) : 0,
-            .phase = query->phase & TW_LAST_PHASE,
-            .site = access->site & TW_LAST_SITE,
-            .thread = access->thread & TW_WHOLE_BLOCK,
-            .class = class & 3U,
-            .has_value = has_value,
-            .bytes = ((1U << count) - 1) << first & 0xF,
-        };
-        struct cell *cells = tw_pages_touch(&shadow->pages, word / PAGE_CELLS);
-        if (!check_usual_cell(query, &cells[word % PAGE_CELLS], now))
-            check_cell(shadow, query, &cells[word % PAGE_CELLS], word, now);
+        struct tw_word_part part = {done, first, count};
+        struct tw_cell *cells = tw_pages_touch(&shadow->pages, word / TW_PAGE_CELLS);
+        if (!tw_cell_take_usual(query, &cells[word % TW_PAGE_CELLS], part))
+            check_cell(shadow, query, &cells[word % TW_PAGE_CELLS], word, part);
     }
 }
 
-static void save_witness(struct tw_buf *out, uint8_t word, const struct witness *w)
+static void save_witness(struct tw_buf *out, uint8_t word, const struct tw_witness *w)
 {
     uint32_t fields[] = {
         htole32(w->value),
@@ -323,20 +236,20 @@ static void save_witness(struct tw_buf *out, uint8_t word, const struct witness 
     tw_buf_add(out, TW_BYTES_OF(fields));
 }
 
-static struct witness load_witness(struct tw_cursor *in)
+static struct tw_witness load_witness(struct tw_cursor *in)
 {
     uint32_t value = tw_cursor_le32(in);
     uint32_t when = tw_cursor_le32(in);
     uint32_t who = tw_cursor_le32(in);
     uint32_t phase = when >> 3;
     uint32_t thread = who >> 20;
-    return (struct witness){.value = value,
-                            .phase = phase & TW_LAST_PHASE,
-                            .class = when >> 1 & 3,
-                            .has_value = when & 1,
-                            .site = who & TW_LAST_SITE,
-                            .thread = thread & TW_WHOLE_BLOCK,
-                            .bytes = who >> 16 & 0xF};
+    return (struct tw_witness){.value = value,
+                               .phase = phase & TW_LAST_PHASE,
+                               .class = when >> 1 & 3,
+                               .has_value = when & 1,
+                               .site = who & TW_LAST_SITE,
+                               .thread = thread & TW_WHOLE_BLOCK,
+                               .bytes = who >> 16 & 0xF};
 }
 
 void tw_shadow_save(const struct tw_shadow *shadow, struct tw_memory_state *saved,
@@ -346,9 +259,9 @@ void tw_shadow_save(const struct tw_shadow *shadow, struct tw_memory_state *save
     TW_ARENA_LIST(arena, &saved->race_pages, shadow->pages.all.len);
     struct tw_shadow_page *out = saved->race_pages.items;
     TW_VEC_EACH (page, &shadow->pages.all) {
-        struct cell *cells = (void *)(*page)->content;
+        struct tw_cell *cells = (void *)(*page)->content;
         content.len = 0;
-        for (unsigned word = 0; word < PAGE_CELLS; word++) {
+        for (unsigned word = 0; word < TW_PAGE_CELLS; word++) {
             struct tw_witness_list list = witnesses_of(shadow, &cells[word]);
             TW_VEC_EACH (w, &list)
                 save_witness(&content, (uint8_t)word, w);
@@ -365,14 +278,14 @@ bool tw_shadow_load(struct tw_shadow *shadow, const struct tw_memory_state *save
     TW_VEC_EACH (page, &saved->race_pages) {
         if (page->content.len == 0 || page->content.len % SAVED_WITNESS_BYTES)
             return false;
-        struct cell *cells = tw_pages_touch(&shadow->pages, page->number);
+        struct tw_cell *cells = tw_pages_touch(&shadow->pages, page->number);
         for (struct tw_cursor in = tw_cursor_on(page->content); tw_cursor_left(&in);) {
-            struct witness items[MOST_WITNESSES];
+            struct tw_witness items[MOST_WITNESSES];
             size_t count = 0;
             uint8_t word = *in.at;
             while (tw_cursor_left(&in) && *in.at == word && count < MOST_WITNESSES) {
                 tw_cursor_skip(&in, 1);
-                struct witness w = items[count++] = load_witness(&in);
+                struct tw_witness w = items[count++] = load_witness(&in);
                 if (!w.bytes || !w.phase || w.phase > last_phase)
                     return false;
             }

@@ -51,7 +51,18 @@ struct tw_race_query {
     TW_VEC(struct tw_race) found; /* replaced by each check */
 };
 
-enum tw_race_class tw_race_class_of(enum tw_access_operation operation);
+static inline enum tw_race_class tw_race_class_of(enum tw_access_operation operation)
+{
+    static const enum tw_race_class classes[TW_ACCESS_OPERATION_SYMBOL_COUNT] = {
+        [TW_ACCESS_OPERATION_READ] = TW_PLAIN_READ,
+        [TW_ACCESS_OPERATION_COPY] = TW_PLAIN_READ,
+        [TW_ACCESS_OPERATION_WRITE] = TW_PLAIN_WRITE,
+        [TW_ACCESS_OPERATION_ATOMIC] = TW_ATOMIC_WRITE,
+        [TW_ACCESS_OPERATION_ATOMIC_READ] = TW_ATOMIC_READ,
+        [TW_ACCESS_OPERATION_ATOMIC_WRITE] = TW_ATOMIC_WRITE,
+    };
+    return classes[operation];
+}
 
 struct tw_shadow tw_shadow_new(size_t *held_bytes);
 

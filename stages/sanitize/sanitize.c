@@ -175,13 +175,16 @@ static void take_events(struct tw_sanitizer *s, const struct tw_access_batch *ba
     /* An eighth is left for the findings. The cap keeps phases and spills within their numbers. */
     size_t limit_bytes = TW_MIN(s->ctx->state_limit_bytes / 8 * 7, (size_t)TW_LAST_PHASE * 15);
     s->context = NULL;
-    TW_VEC_EACH (event, &batch->events) {
+    for (size_t done = 0; done < batch->events.len;) {
+        const struct tw_access_batch_events *event = &batch->events.items[done];
         if (!s->context)
             tw_sanitizer_enter(s, batch->context);
-        if (event->kind == TW_ACCESS_BATCH_EVENTS_ACCESS)
-            tw_check_access(s, &event->access);
-        else
+        if (event->kind == TW_ACCESS_BATCH_EVENTS_ACCESS) {
+            done += tw_check_accesses(s, event, batch->events.len - done, limit_bytes);
+        } else {
             take_rare_event(s, event);
+            done++;
+        }
         if (s->held_bytes > limit_bytes && s->context)
             make_room(s, limit_bytes);
     }

@@ -29,6 +29,13 @@ static size_t first_span_after(const struct tw_written *written, uint64_t addres
     return low;
 }
 
+bool tw_written_at_once(const struct tw_written *written, struct tw_byte_span span)
+{
+    size_t i = first_span_after(written, span.start);
+    return i < written->spans.len && written->spans.items[i].start <= span.start &&
+           span.end <= written->spans.items[i].end;
+}
+
 static void insert_span(struct tw_written *written, struct tw_byte_span span)
 {
     if (span.start >= span.end)

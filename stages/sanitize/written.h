@@ -46,6 +46,9 @@ struct tw_written tw_written_new(size_t *held_bytes);
 void tw_written_add(struct tw_written *written, struct tw_byte_span span);
 void tw_written_remove(struct tw_written *written, struct tw_byte_span span);
 
+/* Whether one long write gave a value to all of the span. */
+bool tw_written_at_once(const struct tw_written *written, struct tw_byte_span span);
+
 /* How many bytes of the span have no value. */
 uint64_t tw_written_missing(const struct tw_written *written, struct tw_byte_span span);
 

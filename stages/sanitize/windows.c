@@ -1,0 +1,190 @@
+/* The short way for a run of accesses. One instruction's accesses mostly differ only in thread and
+ * value, and lie close together. So each site has a window: the addresses around one access in
+ * which any like it is legal, with their shadow already looked up.
+ *
+ * A window only points to what exists, and finds no fault itself. Everything else is left to
+ * tw_check_access, and closes all windows, as does the end of the run. */
+#include "sanitize/cell.h"
+#include "sanitize/checks.h"
+
+#define WINDOWS 64
+#define WINDOW_BYTES (4 * TW_PAGE_CELLS) /* at most, so that it lies in one page of each shadow */
+#define LARGEST_ACCESS_BYTES 64          /* what one word of written bits stands for */
+
+struct window {
+    struct tw_access first;
+    uint32_t lowest_thread, threads;
+    uint64_t lowest_address, addresses; /* at which an access may start */
+    uint64_t misalignment;              /* the bits of its address that must be clear */
+
+    uint64_t *written;                /* the page of bits, or NULL if they do not matter */
+    uint64_t needed_bits, given_bits; /* by an access at address 0 */
+
+    struct tw_cell *cells; /* the page, or NULL if races are not sought */
+    struct tw_running_block *block;
+    struct tw_memory *memory;
+    struct tw_race_query query;
+};
+
+static bool is_power_of_two(uint32_t number)
+{
+    return number && (number & (number - 1)) == 0;
+}
+
+static bool has_usual_shape(const struct tw_access *access)
+{
+    return is_power_of_two(access->size) && access->size <= LARGEST_ACCESS_BYTES &&
+           (access->alignment == 0 || is_power_of_two(access->alignment)) &&
+           access->site <= TW_LAST_SITE;
+}
+
+/* NULL if nothing has used it yet. */
+static struct tw_memory *memory_of(const struct tw_sanitizer *s,
+                                   const struct tw_running_block *block,
+                                   const struct tw_access *access)
+{
+    if (access->space == TW_MEMORY_SPACE_STACK)
+        return access->thread < block->stacks.len ? block->stacks.items[access->thread] : NULL;
+    if (access->space == TW_MEMORY_SPACE_SHARED)
+        return block->shared;
+    return access->space == TW_MEMORY_SPACE_GLOBAL ? s->context->global : NULL;
+}
+
+static bool find_written(struct window *w, const struct tw_sanitizer *s, struct tw_byte_span span)
+{
+    const struct tw_written *written = &w->memory->written;
+    if (!tw_is_checking(s, TW_CHECK(UNINITIALIZED) | TW_CHECK(UNUSED)))
+        return true;
+    bool must_have_value = tw_access_reads(&w->first) && tw_seeks_uninitialized(s, w->first.space);
+    uint64_t bits = UINT64_MAX >> (64 - w->first.size);
+    w->needed_bits = must_have_value ? bits : 0;
+    w->given_bits = tw_access_writes(&w->first) ? bits : 0;
+    if (!w->given_bits && (!w->needed_bits || tw_written_at_once(written, span)))
+        return true;
+    w->written = tw_pages_find(&written->bits, span.start / TW_WRITTEN_PAGE_SPAN);
+    return w->written;
+}
+
+static bool find_cells(struct window *w, const struct tw_sanitizer *s)
+{
+    const struct tw_running_launch *launch = s->context->launch;
+    bool global = w->first.space == TW_MEMORY_SPACE_GLOBAL;
+    /* Where `by_site` is wrongly set, no more happens than that fewer cases count as usual. */
+    w->query = (struct tw_race_query){
+        .phase = global ? w->block->global_phase : w->block->shared_phase,
+        .phases = global ? &launch->phases : NULL,
+        .by_site = launch->is_small,
+    };
+    w->cells = tw_pages_find(&w->memory->shadow.pages, w->first.address / WINDOW_BYTES);
+    return w->cells && w->query.phase;
+}
+
+__attribute__((noinline)) static bool open_window(struct window *w, const struct tw_sanitizer *s,
+                                                  const struct tw_access *access)
+{
+    w->block = s->context->launch ? s->context->launch->recent_block : NULL;
+    if (!w->block || w->block->id != access->block || !has_usual_shape(access))
+        return false;
+    w->memory = memory_of(s, w->block, access);
+    const struct tw_memory_region *region =
+        w->memory ? tw_memory_find(w->memory, access->address) : NULL;
+    if (!region || !tw_memory_plainly_permits(w->memory, region, tw_access_reads(access),
+                                              tw_access_writes(access)))
+        return false;
+    struct tw_byte_span span =
+        tw_span_at(access->address / WINDOW_BYTES * WINDOW_BYTES, WINDOW_BYTES);
+    span = (struct tw_byte_span){TW_MAX(span.start, region->start), TW_MIN(span.end, region->end)};
+    if (span.end - span.start < access->size)
+        return false;
+
+    bool of_one_thread = access->space == TW_MEMORY_SPACE_STACK;
+    w->first = *access;
+    w->lowest_thread = of_one_thread ? access->thread : 0;
+    w->threads = of_one_thread ? 1 : TW_WHOLE_BLOCK + 1;
+    w->lowest_address = span.start;
+    w->addresses = span.end - span.start - access->size + 1;
+    w->misalignment = TW_MAX(access->alignment, access->size) - 1;
+    w->written = NULL;
+    w->cells = NULL;
+    return (region->initialized || find_written(w, s, span)) &&
+           (!tw_seeks_races(s, access->space) || find_cells(w, s));
+}
+
+static inline bool is_inside(const struct window *w, const struct tw_access *access)
+{
+    const struct tw_access *first = &w->first;
+    return access->address - w->lowest_address < w->addresses && access->site == first->site &&
+           access->block == first->block && access->space == first->space &&
+           access->operation == first->operation && access->size == first->size &&
+           access->alignment == first->alignment && !(access->address & w->misalignment) &&
+           access->thread - w->lowest_thread < w->threads;
+}
+
+/* False, having changed nothing, if it reads a byte that has no value. */
+static bool take_written(const struct window *w, uint64_t address)
+{
+    uint64_t *word = &w->written[tw_written_word_of(address)];
+    if (~*word >> address % 64 & w->needed_bits)
+        return false;
+    if (w->given_bits)
+        *word |= w->given_bits << address % 64;
+    return true;
+}
+
+/* False if the full check is needed. That may start again from the first word, since an access that
+ * is repeated at once changes nothing. */
+static bool take_usual_words(struct window *w, const struct tw_access *access)
+{
+    w->query.access = access;
+    struct tw_cell *cell = &w->cells[access->address / 4 % TW_PAGE_CELLS];
+    if (access->size == 4)
+        return tw_cell_take_usual(&w->query, cell, (struct tw_word_part){.count = 4});
+    uint32_t done = 0;
+    while (done + 4 <= access->size &&
+           tw_cell_take_usual(&w->query, cell++, (struct tw_word_part){done, 0, 4}))
+        done += 4;
+    return done == access->size;
+}
+
+struct run {
+    struct window windows[WINDOWS];
+    uint64_t open; /* a bit for each */
+};
+
+/* The window that the access is inside, opened if need be; NULL if it can have none. */
+static struct window *window_for(struct run *run, const struct tw_sanitizer *s,
+                                 const struct tw_access *access)
+{
+    /* A site may both read and write, as in `x += y`. */
+    unsigned slot = (access->site + access->operation * (WINDOWS / 3)) % WINDOWS;
+    struct window *w = &run->windows[slot];
+    if (TW_USUALLY(run->open >> slot & 1 && is_inside(w, access)))
+        return w;
+    run->open |= (uint64_t)1 << slot;
+    return open_window(w, s, access) && is_inside(w, access) ? w : NULL;
+}
+
+size_t tw_check_accesses(struct tw_sanitizer *s, const struct tw_access_batch_events *events,
+                         size_t count, size_t limit_bytes)
+{
+    struct run run;
+    run.open = 0;
+    const struct tw_access_batch_events *event = events;
+    const struct tw_access_batch_events *end =
+        s->held_bytes > limit_bytes ? events + 1 : events + count;
+    while (event < end && event->kind == TW_ACCESS_BATCH_EVENTS_ACCESS) {
+        const struct tw_access *access = &event++->access;
+        struct window *w = window_for(&run, s, access);
+        if (!w || (w->written && !take_written(w, access->address))) {
+            tw_check_access(s, access);
+            run.open = 0;
+        } else if (w->cells && !take_usual_words(w, access)) {
+            tw_check_races(s, w->memory, w->block, access);
+        } else {
+            continue;
+        }
+        if (s->held_bytes > limit_bytes)
+            break;
+    }
+    return (size_t)(event - events);
+}
