@@ -8,7 +8,7 @@ from support.cli import TRACEWARDEN, tracewarden
 
 from bench import Target, compare, cost_of
 
-FLOOR, AIM = 10, 20  # times the speed of Oclgrind's race detector: what must hold, and the goal
+LEAST_SPEED = 20  # times that of Oclgrind's race detector
 ITEMS, SIDE = 1 << 18, 96
 REPLAYS = 8  # of a trace in one run, which would else be too short to time
 BUFFER = f"<size={4 * ITEMS} fill=1> "
@@ -56,9 +56,8 @@ def run(scratch):
         )
         theirs, own = checked.cpu_seconds - plain.cpu_seconds, ours.cpu_seconds / REPLAYS
         note = f"{own:.3f} s against {theirs:.2f} s"
-        speed = theirs / own
-        yield Target(f"sanitize {name}, against Oclgrind's races", speed, "x", FLOOR, note=note)
-        yield Target("  against the aim", speed, "x", AIM)
+        work = f"sanitize {name}, against Oclgrind's races"
+        yield Target(work, theirs / own, "x", at_least=LEAST_SPEED, note=note)
 
         touched = sum(map(int, re.findall(r"size=(\d+)", arguments)))
         per_byte = least_memory(traces[0]) / touched
