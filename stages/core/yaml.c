@@ -53,6 +53,17 @@ static struct tw_str line_numbered(struct tw_str text, size_t number)
     return tw_eat_field(&text, '\n');
 }
 
+/* The parser's own words for these do not say what to do. */
+static enum tw_status refuse_habits(struct tw_str line, struct tw_error *err)
+{
+    struct tw_str text = tw_str_trim(line);
+    if (text.len && tw_str_contains(tw_str_take(line, (size_t)(text.ptr - line.ptr)), "\t"))
+        return tw_fail(err, TW_FATAL, "not YAML: indent with blanks, not with a tab");
+    if (tw_str_starts(text, "```"))
+        return tw_fail(err, TW_FATAL, "not YAML: remove Markdown's fence");
+    return tw_refuse_typography(text, err);
+}
+
 static enum tw_status advance(struct reader *r)
 {
     yaml_event_delete(&r->event);
@@ -61,7 +72,7 @@ static enum tw_status advance(struct reader *r)
         return TW_OK;
     }
     r->here.line = line_of_problem(r);
-    if (tw_refuse_typography(tw_str_trim(line_numbered(r->text, r->here.line)), r->err) != TW_OK)
+    if (refuse_habits(line_numbered(r->text, r->here.line), r->err) != TW_OK)
         return tw_yaml_fail(&r->here, r->err, "%s", r->err->text);
     return tw_yaml_fail(&r->here, r->err, "not YAML: %s%s%s",
                         r->parser.problem ? r->parser.problem : "unreadable",

@@ -52,6 +52,8 @@ const char *tw_why_no_format(struct tw_str head)
         {"LPKSHHRH", "a binary journal: give what journalctl prints"},
     };
     const size_t tar_magic_at = 257;
+    if (tw_str_eq(tw_str_take(head, 4), TW_STR("\xFF\xFE\0\0")))
+        return "saved as UTF-32: save it as UTF-8";
     for (size_t i = 0; i < TW_LEN(wrappers); i++)
         if (tw_str_starts(head, wrappers[i].magic))
             return wrappers[i].why;

@@ -61,6 +61,7 @@ HANDED_OVER = {
     "no-colour": replacing(("\033\\[\\d+m", "")),
     "visible-colour": replacing(("\033", "←")),
     "coloured": lines(lambda line: f"\033[1;31m{line}\033[0m"),
+    "double-spaced": replacing(("\n", "\n\n")),
     "tab-indented": lines(lambda line: "\t" + line),
     "tabs-expanded": lambda text: text.expandtabs().encode(),
     "blanks-collapsed": replacing(("[ \t]+", " ")),

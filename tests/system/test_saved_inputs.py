@@ -65,12 +65,14 @@ LOG_WAYS = [
     (saving.LOCALISED, OUTPUTS.keys() - {"probe"}),
     ({"spreadsheet": saving.through_a_spreadsheet}, OUTPUTS.keys() - JSON),
     ({"xz": lambda text: lzma.compress(text.encode())}, {"kernel"}),
+    ({"utf-32": lambda text: text.encode("utf-32")}, {"kernel"}),
     ({"bzip2": lambda text: bz2.compress(text.encode() * 99)}, {"kernel"}),
     ({"sorted-pretty": saving.formatted(sort_keys=True, indent=1)}, JSON),
 ]
 # The only logs that do not read as the clean ones do, with words of their messages.
 REFUSED_LOGS = {
     ("xz", "kernel"): "compressed with xz",
+    ("utf-32", "kernel"): "saved as UTF-32",
     ("bzip2", "kernel"): "compressed with bzip2",
     ("sorted-pretty", "probe"): "keep the order of the keys",
     ("sorted-pretty", "rvs-flat"): "keep the order of the keys",
@@ -191,6 +193,13 @@ SUPPRESSIONS = 'suppressions:\n  - kind: "api.app"\n    expires: 2999-01-01\n'
 ACTIONS = 'actions:\n- name: a\n  module: "pebb"\n  duration: 1000\n  log_interval: 1001\n'
 TYPED = STORED | COPIED | {"comments": lines(lambda line: f"# why\n{line}")}
 QUOTING = TYPED | {"word-processor": CURLY, "inline-comments": lines(lambda line: f"{line} # why")}
+YAML = QUOTING | {"tab-indented": replacing(("^  ", "\t")), "fence": replacing((r"\A", "```\n"))}
+# The only ways in which a small file is not read, with words of their messages.
+REFUSED_FILES = {
+    "word-processor": "is a word processor's mark",
+    "tab-indented": "not with a tab",
+    "fence": "remove Markdown's fence",
+}
 NAMES = {
     "capitals": replacing(("^.*=|\\[.*", lambda name: name[0].upper())),
     "as-variables": replacing(("^(\\w+) *=", lambda name: f"TW_{name[1].upper()}=")),
@@ -198,15 +207,15 @@ NAMES = {
 FREQUENCIES = {"decimal-commas": replacing((r'(requency": "\d+)', r"\1,000000"))}
 # Each file's text, what is done with it, a part of the right result, and the ways it can meet.
 FILES = {
-    "rules": (RULES, judged("--rules"), "api.capacity", QUOTING),
-    "suppressions": (SUPPRESSIONS, judged("--suppress"), "api.peer_timeout", QUOTING),
+    "rules": (RULES, judged("--rules"), "api.capacity", YAML),
+    "suppressions": (SUPPRESSIONS, judged("--suppress"), "api.peer_timeout", YAML),
     "config": (
         'job = j7\n[run]\nnode = "n 7"\n',
         judged("--config"),
         "api.app j7 n 7",
         QUOTING | NAMES,
     ),
-    "actions": (ACTIONS, probed, "log_interval is longer than duration", QUOTING),
+    "actions": (ACTIONS, probed, "log_interval is longer than duration", YAML),
     "client": (
         "acks = all\ncompression.type=rar\n",
         kafka_settings("-F", "{}"),
@@ -242,7 +251,7 @@ def test_small_files(tmp_path, name):
     clean = result(text.encode())
     assert right in clean
     for way, save in ways.items():
-        if way == "word-processor":
-            assert "is a word processor's mark" in result(save(text))
+        if way in REFUSED_FILES:
+            assert REFUSED_FILES[way] in result(save(text))
         else:
             assert result(save(text)) == clean, way

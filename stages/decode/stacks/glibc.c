@@ -58,7 +58,7 @@ bool tw_read_glibc_frame(struct tw_stack_reader *reader, struct tw_str text)
     bool in_backtrace = tw_stack_open(reader, TW_STACK_DIALECT_GLIBC);
     struct tw_raw_frame frame;
     if (!read_frame(text, in_backtrace, &frame))
-        return false;
+        return in_backtrace && tw_stack_is_spacing(reader, reader->at.open.frames.len);
     if (!in_backtrace) {
         tw_stack_begin(reader, TW_STACK_DIALECT_GLIBC, TW_STACK_KIND_CRASH);
         tw_stack_add_detail(reader, "source", TW_STR("backtrace"));

@@ -264,7 +264,8 @@ static bool continue_sample(struct tw_stack_reader *reader, struct tw_str text)
     struct tw_str raw = reader->line->text;
     struct tw_raw_frame frame;
     if (!text.len || tw_str_starts(text, "insn: ")) {
-        if (reader->at.open.frames.len)
+        size_t frames = reader->at.open.frames.len;
+        if (frames && !tw_stack_is_spacing(reader, frames + 1))
             tw_stack_end(reader);
     } else if (read_frame(text, !reader->at.perf_seen || !tw_str_starts(raw, "\t"), &frame)) {
         add_frame(reader, frame);

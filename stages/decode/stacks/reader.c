@@ -136,6 +136,12 @@ struct tw_stack_event *tw_stack_open(struct tw_stack_reader *reader, enum tw_sta
     return reader->at.has_open && reader->at.dialect == dialect ? &reader->at.open : NULL;
 }
 
+bool tw_stack_is_spacing(const struct tw_stack_reader *reader, size_t lines)
+{
+    uint64_t since_start = (uint64_t)reader->line->number - (uint64_t)reader->at.open.line;
+    return since_start + 1 == 2 * lines && tw_str_trim(reader->line->text).len == 0;
+}
+
 struct tw_str tw_stack_keep(struct tw_stack_reader *reader, struct tw_str text)
 {
     text = tw_utf8_take(text, LONGEST_TEXT_BYTES);

@@ -33,6 +33,10 @@ void tw_stack_end(struct tw_stack_reader *reader);
 /* The open event if it is of that dialect; else NULL. */
 struct tw_stack_event *tw_stack_open(struct tw_stack_reader *reader, enum tw_stack_dialect dialect);
 
+/* Whether the line is blank, and so was one after each of the open event's `lines`, as when CRLF
+ * was converted to two line feeds. Such a line ends nothing. */
+bool tw_stack_is_spacing(const struct tw_stack_reader *reader, size_t lines);
+
 /* These add to the open event, and copy what they are given. */
 struct tw_str tw_stack_keep(struct tw_stack_reader *reader, struct tw_str text);
 void tw_stack_add_frame(struct tw_stack_reader *reader, struct tw_raw_frame frame);
