@@ -105,16 +105,25 @@ static void end_object(struct tw_link_reader *r)
     tw_link_drop_json(r);
 }
 
-/* An object starts at its brace or, if that was on an earlier line, at the key that comes first. */
+/* What follows the innermost open brace. If that was on an earlier line, the key came first. */
+static size_t start_of_members(struct tw_str before_key)
+{
+    size_t closed = 0;
+    for (size_t at = before_key.len; at; at--) {
+        closed += before_key.ptr[at - 1] == '}';
+        if (before_key.ptr[at - 1] == '{' && closed-- == 0)
+            return at;
+    }
+    return before_key.len;
+}
+
 static bool start_object(struct tw_link_reader *r, struct tw_str *text)
 {
     struct tw_str before, after;
     if (!tw_str_cut(*text, KEY, &before, &after) || !tw_link_eat(&after, ":"))
         return false;
     end_object(r);
-    size_t brace = tw_str_find(before, "{\"");
-    brace = brace != TW_NOT_FOUND ? brace : tw_str_find(before, "{ ");
-    *text = tw_str_skip(*text, brace != TW_NOT_FOUND ? brace + 1 : before.len);
+    *text = tw_str_skip(*text, start_of_members(before));
     tw_link_start_json(r);
     return true;
 }

@@ -6,7 +6,7 @@
 #include "decode/links/rvs.h"
 
 #define FLAT_KEY "\"loglevel\""
-#define FLAT_RATE_KEY "bandwidth (GBps)\""
+#define FLAT_RATE_KEY "\"bandwidth (GBps)\""
 #define MOST_UNDECIDED 4096
 
 /* The table's test is the action, and its direction tells the module. */
@@ -117,7 +117,7 @@ static void read_record(struct tw_link_reader *r, const json_t *record)
 static void parse_record(struct tw_link_reader *r)
 {
     struct tw_str text = tw_buf_str(&r->json);
-    if (tw_str_contains(text, in_module(r) ? "\"throughput\"" : FLAT_RATE_KEY)) {
+    if (tw_str_contains(text, in_module(r) ? "\"throughput\"" : "bandwidth (GBps)\"")) {
         json_t *record = tw_link_parse_json(r);
         if (record)
             (in_module(r) ? read_record : read_flat_record)(r, record);
@@ -177,7 +177,7 @@ static bool find_start(struct tw_link_reader *r, struct tw_str *s)
     bool has_rate = false;
     for (; s->len; *s = tw_str_skip(*s, 1)) {
         record = tw_str_starts(*s, "{") ? tw_str_skip(*s, 1) : record;
-        has_rate |= tw_str_starts(*s, "\"" FLAT_RATE_KEY);
+        has_rate |= tw_str_starts(*s, FLAT_RATE_KEY);
         if (eat_module(r, s))
             return true;
         struct tw_str rest = *s;
@@ -198,7 +198,7 @@ static bool read_line(struct tw_link_reader *r, struct tw_str s)
         s = r->line->text;
         if (!find_start(r, &s))
             return false;
-        tw_link_json_heading(r, in_module(r) ? "\"p" : FLAT_KEY);
+        tw_link_json_heading(r, "\"");
     } else if (!tw_link_is_json(s)) {
         return false;
     }
@@ -216,4 +216,4 @@ static bool read_line(struct tw_link_reader *r, struct tw_str s)
 }
 
 TW_LINK_RECOGNISER(rvs_json, "rvs", read_line, interrupt, "\"pebb\"", "\"pbqt\"", "\"pqt\"",
-                   FLAT_KEY, "\"" FLAT_RATE_KEY);
+                   FLAT_KEY, FLAT_RATE_KEY);
