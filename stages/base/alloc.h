@@ -11,6 +11,7 @@
 #define TW_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define TW_KIB(n) ((size_t)(n) << 10)
 #define TW_MIB(n) ((size_t)(n) << 20)
+#define TW_USUALLY(condition) __builtin_expect(!!(condition), 1)
 #define TW_PRINTF(format_arg, first_arg) __attribute__((format(printf, format_arg, first_arg)))
 
 /* Zeroed memory, to be released with free(). */
