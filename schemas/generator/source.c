@@ -8,12 +8,15 @@ typedef void value_writer(struct writer *w, const struct tw_avro_node *node, con
                           const char *owner);
 static value_writer encode, decode;
 
+/* A union's first branch is taken to be its commonest, and is spared the jump table. */
 static void switch_on_branch(struct writer *w, const struct tw_avro_node *node, const char *place,
                              const char *owner, value_writer *write_value)
 {
-    /* A union's first branch is taken to be its commonest, and spared the jump table. */
-    line(w, "switch (__builtin_expect(%s.kind, 0)) {", place);
-    for (size_t i = 0; i < node->member_count; i++) {
+    const struct tw_avro_node *first = node->members[0].type;
+    line(w, "if (TW_USUALLY(%s.kind == %s)) {", place, c_branch_constant(w, owner, first));
+    write_value(w, first, TEXT(w, "%s.%s", place, c_name(w, first)), owner);
+    line(w, "} else switch ((int)%s.kind) {", place);
+    for (size_t i = 1; i < node->member_count; i++) {
         const struct tw_avro_node *branch = node->members[i].type;
         line(w, "case %s:", c_branch_constant(w, owner, branch));
         write_value(w, branch, TEXT(w, "%s.%s", place, c_name(w, branch)), owner);

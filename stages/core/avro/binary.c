@@ -2,11 +2,6 @@
 
 #include "base/utf8.h"
 
-static int64_t unzigzag(uint64_t zigzag)
-{
-    return (int64_t)(zigzag >> 1) ^ -(int64_t)(zigzag & 1);
-}
-
 static inline struct tw_varint read_within(const uint8_t *at, size_t most_bytes)
 {
     uint64_t zigzag = 0;
@@ -14,7 +9,7 @@ static inline struct tw_varint read_within(const uint8_t *at, size_t most_bytes)
     for (size_t i = 0; i < most_bytes; i++) {
         zigzag += (uint64_t)at[i] << 7 * i;
         if (at[i] < 0x80)
-            return (struct tw_varint){unzigzag(zigzag), i + 1};
+            return (struct tw_varint){tw_avro_unzigzag(zigzag), i + 1};
         zigzag -= (uint64_t)0x80 << 7 * i;
     }
     return (struct tw_varint){0};
@@ -50,13 +45,6 @@ void tw_avro_put_double(struct tw_buf *out, double value)
     tw_avro_commit(out, tw_avro_write_double(tw_buf_reserve(out, sizeof value), value));
 }
 
-static uint64_t word_at(const char *at)
-{
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    return word;
-}
-
 static bool is_ascii(struct tw_str text)
 {
     uint64_t seen = 0;
@@ -65,10 +53,10 @@ static bool is_ascii(struct tw_str text)
             seen |= (uint8_t)text.ptr[i];
     } else {
         for (size_t i = 0; i + sizeof seen < text.len; i += sizeof seen)
-            seen |= word_at(text.ptr + i);
-        seen |= word_at(text.ptr + text.len - sizeof seen);
+            seen |= tw_avro_word_at(text.ptr + i);
+        seen |= tw_avro_word_at(text.ptr + text.len - sizeof seen);
     }
-    return !(seen & 0x8080808080808080U);
+    return !(seen & TW_AVRO_TOP_BITS);
 }
 
 void tw_avro_put_string(struct tw_buf *out, struct tw_str text)

@@ -7,7 +7,6 @@
 #include "base/cursor.h"
 
 #define TW_AVRO_LONGEST_VARINT 10
-#define TW_USUALLY(condition) __builtin_expect(!!(condition), true)
 
 /* The `write` functions share one reservation among several values. Each needs room for the
  * longest varint at `at`, and returns where its value ends. */
@@ -76,6 +75,20 @@ void tw_avro_put_double(struct tw_buf *out, double value);
 /* Other readers refuse a string that is not UTF-8, so invalid bytes are written as U+FFFD. */
 void tw_avro_put_string(struct tw_buf *out, struct tw_str text);
 
+#define TW_AVRO_TOP_BITS 0x8080808080808080U /* in a varint, they say that another byte follows */
+
+static inline uint64_t tw_avro_word_at(const void *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return le64toh(word);
+}
+
+static inline int64_t tw_avro_unzigzag(uint64_t zigzag)
+{
+    return (int64_t)(zigzag >> 1) ^ -(int64_t)(zigzag & 1);
+}
+
 struct tw_varint {
     int64_t value;
     size_t len; /* 0 if it is damaged or cut short */
@@ -84,8 +97,7 @@ struct tw_varint {
 /* It takes no cursor, so that a decoder can keep its own in registers. */
 struct tw_varint tw_avro_read_varint(const uint8_t *at, const uint8_t *end);
 
-/* Takes the next number if it is from 0 to 8,191, as most are. The low bit of its first byte is its
- * sign, and the top bit of a byte says that another follows. */
+/* Takes the next number if it is from 0 to 8,191, as most are. Its lowest bit is its sign. */
 static inline bool tw_avro_take_small(struct tw_cursor *in, uint32_t *value)
 {
     if (!TW_USUALLY(in->at < in->end))
@@ -98,8 +110,29 @@ static inline bool tw_avro_take_small(struct tw_cursor *in, uint32_t *value)
     }
     if (first & 1 || in->at + 1 == in->end || in->at[1] >= 0x80)
         return false;
-    *value = first / 2 + (in->at[1] - 1U) * 64;
+    *value = (first & 0x7F) / 2 + in->at[1] * 64U;
     in->at += 2;
+    return true;
+}
+
+/* Takes the next number if it has 7 or 8 bytes, as addresses and times do. */
+static inline bool tw_avro_take_wide(struct tw_cursor *in, int64_t *value)
+{
+    uint64_t word = TW_USUALLY(tw_cursor_left(in) >= sizeof word) ? tw_avro_word_at(in->at) : 0;
+    uint64_t first_seven = word & UINT64_MAX >> 8;
+    if ((word & TW_AVRO_TOP_BITS) == TW_AVRO_TOP_BITS >> 8) {
+        in->at += 8;
+    } else if ((first_seven & TW_AVRO_TOP_BITS) == TW_AVRO_TOP_BITS >> 16) {
+        word = first_seven;
+        in->at += 7;
+    } else {
+        return false;
+    }
+    /* Closes the gaps between the septets: within pairs, then fours, then all. */
+    word &= ~TW_AVRO_TOP_BITS;
+    word -= (word & 0x7F007F007F007F00U) >> 1;
+    word -= 3 * ((word & 0x3FFF00003FFF0000U) >> 2);
+    *value = tw_avro_unzigzag((uint32_t)word | word >> 32 << 28);
     return true;
 }
 
@@ -113,6 +146,16 @@ static inline int64_t tw_avro_take_varint(struct tw_cursor *in)
 }
 
 static inline int64_t tw_avro_get_long(struct tw_cursor *in)
+{
+    uint32_t small;
+    int64_t wide;
+    if (tw_avro_take_small(in, &small))
+        return small;
+    return tw_avro_take_wide(in, &wide) ? wide : tw_avro_take_varint(in);
+}
+
+/* The same in less code, for a long that counts something. */
+static inline int64_t tw_avro_get_count(struct tw_cursor *in)
 {
     uint32_t small;
     return tw_avro_take_small(in, &small) ? small : tw_avro_take_varint(in);
@@ -133,7 +176,7 @@ static inline int32_t tw_avro_get_int(struct tw_cursor *in)
 /* An enum's symbol or a union's branch, out of `count`. */
 static inline unsigned tw_avro_get_index(struct tw_cursor *in, size_t count)
 {
-    uint64_t index = (uint64_t)tw_avro_get_long(in);
+    uint64_t index = (uint64_t)tw_avro_get_count(in);
     if (TW_USUALLY(index < count))
         return (unsigned)index;
     tw_cursor_fail(in);
@@ -152,7 +195,7 @@ static inline bool tw_avro_get_boolean(struct tw_cursor *in)
 /* Bytes or a string, borrowed from the input. */
 static inline struct tw_str tw_avro_get_bytes(struct tw_cursor *in)
 {
-    size_t len = (size_t)tw_avro_get_long(in);
+    size_t len = (size_t)tw_avro_get_count(in);
     if (TW_USUALLY(len <= tw_cursor_left(in)))
         return tw_cursor_take(in, len);
     tw_cursor_fail(in);
@@ -179,18 +222,17 @@ static inline double tw_avro_get_double(struct tw_cursor *in)
  * is too short to hold, at `least_item_bytes` an item, is damage: nothing is allocated for it. */
 static inline size_t tw_avro_get_block(struct tw_cursor *in, size_t least_item_bytes)
 {
-    int64_t written = tw_avro_get_long(in);
+    int64_t written = tw_avro_get_count(in);
     uint64_t count = written < 0 ? -(uint64_t)written : (uint64_t)written;
     if (!TW_USUALLY(written >= 0))
-        tw_avro_get_long(in); /* the block's size in bytes */
+        tw_avro_get_count(in); /* the block's size in bytes */
     if (TW_USUALLY(count <= tw_cursor_left(in) / TW_MAX(least_item_bytes, 1)))
         return count;
     tw_cursor_fail(in);
     return 0;
 }
 
-/* The items of a block of longs, with vector instructions if the processor has them, and without.
- */
+/* The items of a block of longs, with vector instructions where there are any, and without. */
 void tw_avro_get_longs(struct tw_cursor *in, int64_t *items, size_t count);
 void tw_avro_get_longs_portably(struct tw_cursor *in, int64_t *items, size_t count);
 

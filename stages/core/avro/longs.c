@@ -12,9 +12,7 @@
 
 static int64_t word_at(const uint8_t *at)
 {
-    int64_t word;
-    memcpy(&word, at, sizeof word);
-    return word;
+    return (int64_t)tw_avro_word_at(at);
 }
 
 /* Packs the low 7 bits of a lane's bytes: first in pairs, then in fours, then all. */
@@ -43,7 +41,8 @@ AVX2 static size_t read_four(const uint8_t *at, int64_t *items)
     __m256i stops = ~words & _mm256_set1_epi8((char)0x80);
     if (_mm256_movemask_epi8(stops == 0))
         return 0;
-    __m256i zigzag = join_septets(words & (stops ^ (stops - 1)));
+    __m256i up_to_stop = stops ^ _mm256_sub_epi64(stops, _mm256_set1_epi64x(1));
+    __m256i zigzag = join_septets(words & up_to_stop);
     _mm256_storeu_si256((void *)items, _mm256_srli_epi64(zigzag, 1) ^ -(zigzag & 1));
     return ends[3];
 }
