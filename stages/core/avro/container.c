@@ -112,6 +112,15 @@ struct tw_str tw_container_unread(const struct tw_container_reader *reader)
     return tw_str_skip(tw_buf_str(&reader->pending), reader->used);
 }
 
+/* Parsing takes milliseconds, and most files were written by this version. NULL for the others. */
+static const struct tw_avro_schema *own_schema(struct tw_str text)
+{
+    for (const struct tw_type *const *type = tw_all_types; *type; type++)
+        if (tw_str_is(text, (*type)->schema_text))
+            return tw_type_schema(*type);
+    return NULL;
+}
+
 static enum tw_status adopt_metadata(struct tw_container_reader *reader, struct tw_str codec,
                                      struct tw_str schema, struct tw_error *err)
 {
@@ -121,7 +130,9 @@ static enum tw_status adopt_metadata(struct tw_container_reader *reader, struct 
         return tw_fail(err, TW_BAD_RECORD,
                        "its Avro codec is \"%.*s\", not null, deflate or zstandard",
                        TW_STR_ARG(tw_str_take(codec, 32)));
-    reader->schema = tw_avro_schema_parse(schema, err);
+    reader->schema = own_schema(schema);
+    if (!reader->schema)
+        reader->schema = reader->foreign = tw_avro_schema_parse(schema, err);
     return reader->schema
                ? TW_OK
                : tw_fail(err, TW_BAD_RECORD, "its Avro schema is unusable: %s", err->text);
@@ -278,6 +289,6 @@ void tw_container_reader_free(struct tw_container_reader *reader)
     tw_buf_free(&reader->header);
     tw_buf_free(&reader->pending);
     tw_buf_free(&reader->inflated);
-    tw_avro_schema_free(reader->schema);
+    tw_avro_schema_free(reader->foreign);
     *reader = (struct tw_container_reader){0};
 }

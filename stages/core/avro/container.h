@@ -40,7 +40,8 @@ struct tw_container_reader {
     size_t used;
     bool seeking_sync; /* after damage, bytes are skipped up to the next sync marker */
 
-    struct tw_avro_schema *schema; /* the writer's */
+    const struct tw_avro_schema *schema; /* the writer's */
+    struct tw_avro_schema *foreign;      /* the same, owned, unless it is one of ours */
     enum tw_container_codec codec;
     struct tw_buf inflated;
     struct tw_cursor block;
