@@ -67,8 +67,8 @@ static inline bool tw_witness_is_over(const struct tw_race_query *query, const s
 }
 
 /* Remembers an access in the cases that make up most of a correct kernel, none of which is a race:
- * the first access of a word, a thread's next kind of access to it, and reads among reads. Else it
- * changes nothing, and returns false. */
+ * the first access of a word or of its other part, a thread's next kind of access to it, and reads
+ * among reads. Else it changes nothing, and returns false. */
 __attribute__((always_inline)) static inline bool
 tw_cell_take_usual(const struct tw_race_query *query, struct tw_cell *cell,
                    struct tw_word_part part)
@@ -81,8 +81,12 @@ tw_cell_take_usual(const struct tw_race_query *query, struct tw_cell *cell,
         *second = (struct tw_witness){0};
         return true;
     }
-    if (first->bytes != tw_word_bytes(part))
-        return false;
+    if (first->bytes != tw_word_bytes(part)) {
+        bool beside_first = first->bytes && !(first->bytes & tw_word_bytes(part)) && !second->bytes;
+        if (beside_first)
+            tw_witness_set(second, query, part);
+        return beside_first;
+    }
     enum tw_race_class class = tw_race_class_of(access->operation);
     bool both_read = class == TW_PLAIN_READ && first->class == TW_PLAIN_READ;
     if (query->by_site && both_read &&

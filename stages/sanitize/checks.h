@@ -16,9 +16,8 @@ void tw_check_races(struct tw_sanitizer *s, struct tw_memory *memory,
 bool tw_seeks_races(const struct tw_sanitizer *s, enum tw_memory_space space);
 
 /* windows.c */
-/* Does as tw_check_access for the first event, which is an access, and for those that follow it,
- * until another kind of event or until more than `limit_bytes` is held. Returns how many it took.
- */
+/* Does as tw_check_access for the first event, which is an access, and for those after it, until
+ * another kind of event or until more than `limit_bytes` is held. Returns how many it took. */
 size_t tw_check_accesses(struct tw_sanitizer *s, const struct tw_access_batch_events *events,
                          size_t count, size_t limit_bytes);
 

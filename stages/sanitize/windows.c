@@ -50,6 +50,16 @@ static struct tw_memory *memory_of(const struct tw_sanitizer *s,
     return access->space == TW_MEMORY_SPACE_GLOBAL ? s->context->global : NULL;
 }
 
+/* Whether every bit is set in the words of a page that a span within it touches. */
+static bool are_all_set(const uint64_t *words, struct tw_byte_span span)
+{
+    size_t i = tw_written_word_of(span.start);
+    size_t last = tw_written_word_of(span.end - 1);
+    while (i <= last && words[i] == UINT64_MAX)
+        i++;
+    return i > last;
+}
+
 static bool find_written(struct window *w, const struct tw_sanitizer *s, struct tw_byte_span span)
 {
     const struct tw_written *written = &w->memory->written;
@@ -61,15 +71,16 @@ static bool find_written(struct window *w, const struct tw_sanitizer *s, struct 
     w->given_bits = tw_access_writes(&w->first) ? bits : 0;
     if (!w->given_bits && (!w->needed_bits || tw_written_at_once(written, span)))
         return true;
-    w->written = tw_pages_find(&written->bits, span.start / TW_WRITTEN_PAGE_SPAN);
-    return w->written;
+    uint64_t *words = tw_pages_find(&written->bits, span.start / TW_WRITTEN_PAGE_SPAN);
+    w->written = words && !are_all_set(words, span) ? words : NULL;
+    return words;
 }
 
 static bool find_cells(struct window *w, const struct tw_sanitizer *s)
 {
     const struct tw_running_launch *launch = s->context->launch;
     bool global = w->first.space == TW_MEMORY_SPACE_GLOBAL;
-    /* Where `by_site` is wrongly set, no more happens than that fewer cases count as usual. */
+    /* `by_site` may err on this side: it then only leaves more to the full check. */
     w->query = (struct tw_race_query){
         .phase = global ? w->block->global_phase : w->block->shared_phase,
         .phases = global ? &launch->phases : NULL,
@@ -113,11 +124,12 @@ __attribute__((noinline)) static bool open_window(struct window *w, const struct
 static inline bool is_inside(const struct window *w, const struct tw_access *access)
 {
     const struct tw_access *first = &w->first;
-    return access->address - w->lowest_address < w->addresses && access->site == first->site &&
-           access->block == first->block && access->space == first->space &&
-           access->operation == first->operation && access->size == first->size &&
-           access->alignment == first->alignment && !(access->address & w->misalignment) &&
-           access->thread - w->lowest_thread < w->threads;
+    return TW_USUALLY(access->address - w->lowest_address < w->addresses &&
+                      access->site == first->site && access->block == first->block &&
+                      access->space == first->space && access->operation == first->operation &&
+                      access->size == first->size && access->alignment == first->alignment &&
+                      !(access->address & w->misalignment) &&
+                      access->thread - w->lowest_thread < w->threads);
 }
 
 /* False, having changed nothing, if it reads a byte that has no value. */
@@ -137,15 +149,19 @@ static bool take_usual_words(struct window *w, const struct tw_access *access)
 {
     w->query.access = access;
     struct tw_cell *cell = &w->cells[access->address / 4 % TW_PAGE_CELLS];
-    if (access->size == 4)
+    if (TW_USUALLY(access->size == 4))
         return tw_cell_take_usual(&w->query, cell, (struct tw_word_part){.count = 4});
+    if (access->size < 4)
+        return tw_cell_take_usual(&w->query, cell,
+                                  (struct tw_word_part){0, access->address % 4, access->size});
     uint32_t done = 0;
-    while (done + 4 <= access->size &&
+    while (done < access->size &&
            tw_cell_take_usual(&w->query, cell++, (struct tw_word_part){done, 0, 4}))
         done += 4;
     return done == access->size;
 }
 
+/* Most runs use few windows, so they are not cleared. */
 struct run {
     struct window windows[WINDOWS];
     uint64_t open; /* a bit for each */
@@ -170,6 +186,7 @@ size_t tw_check_accesses(struct tw_sanitizer *s, const struct tw_access_batch_ev
     struct run run;
     run.open = 0;
     const struct tw_access_batch_events *event = events;
+    /* Only the full checks add to what is held, but it may be too much already. */
     const struct tw_access_batch_events *end =
         s->held_bytes > limit_bytes ? events + 1 : events + count;
     while (event < end && event->kind == TW_ACCESS_BATCH_EVENTS_ACCESS) {

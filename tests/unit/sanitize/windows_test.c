@@ -58,6 +58,7 @@ static void vary(struct tw_access *access)
     access->size = below(64) ? access->size : other.size;
     access->alignment = below(64) ? access->alignment : other.alignment;
     access->address += below(64) ? 0 : 1;
+    access->site += below(4000) ? 0 : TW_LAST_SITE + 1;
     access->thread = below(4000) ? access->thread : TW_WHOLE_BLOCK + 1;
 }
 
