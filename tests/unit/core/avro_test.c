@@ -164,6 +164,11 @@ static int64_t random_long(unsigned *seed, int most_bits)
     return (int64_t)bits >> (63 - rand_r(seed) % most_bits);
 }
 
+static size_t place_in(struct tw_str bytes, unsigned *seed)
+{
+    return (size_t)rand_r(seed) * bytes.len / (RAND_MAX + 1UL);
+}
+
 /* The bytes have a block of their own, so that a sanitizer sees a read past their end. */
 static void expect_both_paths_to_read_alike(struct tw_str bytes, size_t count)
 {
@@ -188,9 +193,9 @@ Test(avro, arrays_of_longs_are_the_same_with_and_without_vector_instructions)
             tw_avro_put_long(&out, random_long(&seed, 1 + round % 64));
         struct tw_str bytes = tw_buf_str(&out);
         expect_both_paths_to_read_alike(bytes, count);
-        expect_both_paths_to_read_alike(tw_str_take(bytes, 1 + rand_r(&seed) % out.len), count);
+        expect_both_paths_to_read_alike(tw_str_take(bytes, 1 + place_in(bytes, &seed)), count);
         for (int damage = 0; damage < round % 40; damage++)
-            out.data[rand_r(&seed) % out.len] |= (char)rand_r(&seed);
+            ((uint8_t *)out.data)[place_in(bytes, &seed)] |= rand_r(&seed);
         expect_both_paths_to_read_alike(bytes, count);
     }
     tw_buf_free(&out);
