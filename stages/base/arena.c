@@ -17,13 +17,13 @@ struct tw_arena_block {
 };
 
 /* Under AddressSanitizer, the bytes of a block that nobody was given are poisoned. */
-void *tw_arena_alloc(struct tw_arena *arena, size_t wanted)
+void *tw_arena_alloc(struct tw_arena *arena, size_t size)
 {
-    size_t size = (wanted + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    size_t padded = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     struct tw_arena_block *block = arena->newest;
-    if (!block || block->size - block->used < size) {
+    if (!block || block->size - block->used < padded) {
         size_t usual = TW_MIN(arena->held_bytes + FIRST_BLOCK_BYTES, LARGEST_SHARED_BLOCK_BYTES);
-        size_t block_size = TW_MAX(size, usual);
+        size_t block_size = TW_MAX(padded, usual);
         block = tw_realloc(NULL, sizeof *block + block_size, 1);
         *block = (struct tw_arena_block){.older = arena->newest, .size = block_size};
         arena->newest = block;
@@ -31,9 +31,9 @@ void *tw_arena_alloc(struct tw_arena *arena, size_t wanted)
         ASAN_POISON_MEMORY_REGION(block->bytes, block_size);
     }
     char *given = block->bytes + block->used;
-    block->used += size;
-    ASAN_UNPOISON_MEMORY_REGION(given, wanted);
-    return memset(given, 0, wanted);
+    block->used += padded;
+    ASAN_UNPOISON_MEMORY_REGION(given, size);
+    return memset(given, 0, size);
 }
 
 struct tw_str tw_arena_copy(struct tw_arena *arena, struct tw_str bytes)
