@@ -142,8 +142,10 @@ static void decode(struct writer *w, const struct tw_avro_node *node, const char
 {
     switch (node->kind) {
     case TW_AVRO_BYTES:
-    case TW_AVRO_STRING:
         line(w, "%s = tw_avro_get_bytes(in);", place);
+        break;
+    case TW_AVRO_STRING:
+        line(w, "%s = tw_avro_valid_text(arena, tw_avro_get_bytes(in));", place);
         break;
     case TW_AVRO_ENUM:
         line(w, "%s = tw_avro_get_index(in, %zu);", place, node->member_count);
@@ -247,6 +249,7 @@ void write_source(struct writer *w, const struct unit *unit)
 {
     line(w, "/* Generated from schemas/%s.avsc. */", unit->stem);
     line(w, "#include \"schemas/%s.h\"\n", unit->stem);
+    line(w, "#include \"core/avro/text.h\"\n");
     TW_VEC_EACH (own, &unit->own_types) {
         if ((*own)->kind == TW_AVRO_RECORD) {
             define_encoder(w, *own);

@@ -1,6 +1,7 @@
 #include "core/avro/binary.h"
 
 #include "base/utf8.h"
+#include "core/avro/text.h"
 
 static inline struct tw_varint read_within(const uint8_t *at, size_t most_bytes)
 {
@@ -59,16 +60,31 @@ static bool is_ascii(struct tw_str text)
     return !(seen & TW_AVRO_TOP_BITS);
 }
 
+static bool is_valid(struct tw_str text)
+{
+    return is_ascii(text) || tw_utf8_valid_len(text) == text.len;
+}
+
+struct tw_str tw_avro_valid_text(struct tw_arena *arena, struct tw_str text)
+{
+    if (is_valid(text))
+        return text;
+    struct tw_buf repaired = {0};
+    tw_utf8_add_repaired(&repaired, text);
+    text = tw_arena_copy(arena, tw_buf_str(&repaired));
+    tw_buf_free(&repaired);
+    return text;
+}
+
 void tw_avro_put_string(struct tw_buf *out, struct tw_str text)
 {
-    if (is_ascii(text) || tw_utf8_valid_len(text) == text.len) {
+    if (is_valid(text)) {
         tw_avro_put_bytes(out, text);
         return;
     }
-    struct tw_buf repaired = {0};
-    tw_utf8_add_repaired(&repaired, text);
-    tw_avro_put_bytes(out, tw_buf_str(&repaired));
-    tw_buf_free(&repaired);
+    struct tw_arena arena = {0};
+    tw_avro_put_bytes(out, tw_avro_valid_text(&arena, text));
+    tw_arena_free(&arena);
 }
 
 void *tw_avro_extend(struct tw_arena *arena, void *items, size_t len, size_t extra, size_t *room,
