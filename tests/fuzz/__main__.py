@@ -29,6 +29,8 @@ def run(campaign: Campaign, seconds: int) -> bool:
     command = [FUZZER, stem, *LIMITS, f"-max_total_time={seconds}", f"-dict={words}"]
     command += [f"-max_len={campaign.longest_bytes}", f"-artifact_prefix={stem}-"]
     settings = {"FUZZ_TARGET": campaign.target, "ASAN_OPTIONS": ASAN_OPTIONS}
+    if os.access("/dev/shm", os.W_OK):
+        settings["TMPDIR"] = "/dev/shm"  # some targets write files for each input
     with log.open("w") as output:
         fuzzer = subprocess.Popen(command, stderr=output, env=os.environ | settings)
     _, status, usage = os.wait4(fuzzer.pid, 0)

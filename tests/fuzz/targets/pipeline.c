@@ -74,9 +74,10 @@ void fuzz_pipeline_send_file(struct fuzz_pipeline *p, struct tw_str content, siz
         .node_assumed = true,
         .job_assumed = true,
     };
+    size_t chunk_bytes = content.len / chunks + 1;
     for (size_t chunk = 0; chunk <= chunks; chunk++) {
         raw.header.mark = chunk == chunks ? TW_MARK_END : TW_MARK_DATA;
-        raw.bytes = tw_str_take(tw_str_skip(content, raw.offset), content.len / chunks + 1);
+        raw.bytes = tw_str_take(tw_str_skip(content, raw.offset), chunk_bytes);
         raw.last = chunk + 1 == chunks;
         fuzz_pipeline_feed(p, &raw);
         raw.position = raw.offset += raw.bytes.len;

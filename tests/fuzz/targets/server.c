@@ -68,7 +68,7 @@ const char *fuzz_server_url(void)
     setenv("no_proxy", "*", true);
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
-    pthread_t thread;
+    pthread_t thread = 0;
     server.socket = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     fuzz_require(bind(server.socket, (struct sockaddr *)&address, size) == 0 &&
                      getsockname(server.socket, (struct sockaddr *)&address, &size) == 0 &&
