@@ -1,6 +1,10 @@
-/* ascend_bulk CAPTURE BYTES writes the data files of a large 910B capture, beside context that
- * synth/ascend.py has written. Halfway through, plain kernels give way to mixed ones, each with 40
- * block records, so the files' sizes change their proportions. It prints the number of tasks. */
+/* ascend_bulk CAPTURE BYTES [SEED] writes the data files of a large 910B capture, beside context
+ * that synth/ascend.py has written. Halfway through, plain kernels give way to mixed ones, each
+ * with 40 block records, so the files' sizes change their proportions. It prints the number of
+ * tasks.
+ *
+ * A seed gives other kernels and another turning point, and leaves gaps in the PMU file and the
+ * task log. Each gap is printed first, as SOURCE RECORDS OFFSET. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,15 +18,18 @@
 #define OPERATORS 4
 #define STREAMS 3
 #define BLOCKS 20
+#define GAPS 12
 
 struct stream {
     const char *name;
     struct tw_buf bytes;
     unsigned slices, records;
+    unsigned gap_start, gap_end, lost; /* the latest gap, by record; and the records in all gaps */
 };
 
 static const char *root;
 static uint64_t written_bytes;
+static uint64_t random_state = 1;
 
 static void write_file(char *path, struct tw_str content)
 {
@@ -61,9 +68,8 @@ static void put(char *record, size_t at, size_t size, uint64_t value)
 
 static uint64_t random_below(uint64_t limit)
 {
-    static uint64_t state = 1;
-    state = state * 6364136223846793005U + 1442695040888963407U;
-    return (state >> 24) % limit;
+    random_state = random_state * 6364136223846793005U + 1442695040888963407U;
+    return (random_state >> 24) % limit;
 }
 
 struct kernel {
@@ -73,7 +79,9 @@ struct kernel {
 
 static char *add_device_record(struct stream *s, size_t size, unsigned type, const struct kernel *k)
 {
-    char *record = add_record(s, size);
+    static char discarded[128];
+    bool is_lost = s->gap_start <= s->records && s->records < s->gap_end;
+    char *record = is_lost ? discarded : add_record(s, size);
     put(record, 0, 2, type | s->records++ % 16 << 6);
     put(record, 2, 2, 0x6BD3);
     put(record, 4, 2, k->stream);
@@ -125,11 +133,25 @@ static void add_kernel(struct stream *files, const struct kernel *k)
     put(node, 44, 4, 2 * k->mixed << 16 | BLOCKS);
 }
 
+/* It starts within the next few tasks. The rolling count cannot see some of the sizes. */
+static void plant_gap(struct stream *files, bool in_log)
+{
+    static const unsigned sizes[] = {1, 2, 3, 7, 16, 19, 32, 45, 200};
+    struct stream *s = &files[in_log ? LOG : PMU];
+    unsigned size = sizes[random_below(TW_LEN(sizes))];
+    s->gap_start = s->records + random_below(64);
+    s->gap_end = s->gap_start + size;
+    uint64_t offset = (uint64_t)(s->gap_start - s->lost) * (in_log ? 64 : 128);
+    s->lost += size;
+    printf("%s %u %" PRIu64 "\n", in_log ? "log" : "counters", size, offset);
+}
+
 int main(int argc, char **argv)
 {
     uint64_t wanted_bytes;
-    if (argc != 3 || !tw_str_to_u64(tw_str_of(argv[2]), &wanted_bytes)) {
-        fputs("usage: ascend_bulk CAPTURE BYTES\n", stderr);
+    bool seeded = argc == 4 && tw_str_to_u64(tw_str_of(argv[3]), &random_state);
+    if ((argc != 3 && !seeded) || !tw_str_to_u64(tw_str_of(argv[2]), &wanted_bytes)) {
+        fputs("usage: ascend_bulk CAPTURE BYTES [SEED]\n", stderr);
         return 2;
     }
     root = argv[1];
@@ -140,10 +162,14 @@ int main(int argc, char **argv)
         [API] = {"host/data/aging.api_event.data"},
         [NODE] = {"host/data/aging.compact.node_basic_info"},
     };
+    uint64_t plain_bytes = wanted_bytes * (seeded ? 30 + random_below(41) : 50) / 100;
     uint64_t tasks = 0;
+    uint64_t gaps = 0;
     for (uint64_t tick = START_TICK + 100000; written_bytes < wanted_bytes; tasks++) {
+        if (seeded && gaps < GAPS && written_bytes > wanted_bytes * (gaps + 1) / (GAPS + 1))
+            plant_gap(files, gaps++ % 2);
         struct kernel k = {.stream = 2 + tasks % STREAMS, .task = tasks / STREAMS % 65536};
-        k.mixed = written_bytes > wanted_bytes / 2;
+        k.mixed = written_bytes > plain_bytes;
         k.hash = FIRST_HASH + random_below(OPERATORS);
         k.start = tick + 20 + random_below(200);
         k.end = tick = k.start + 150 + random_below(2000);
