@@ -185,20 +185,19 @@ static void expect_both_paths_to_read_alike(struct tw_str bytes, size_t count)
 Test(avro, arrays_of_longs_are_the_same_with_and_without_vector_instructions)
 {
     unsigned seed = 1;
-    struct tw_buf out = {0};
     for (int round = 0; round < 20000; round++) {
         size_t count = 1 + rand_r(&seed) % MOST_LONGS;
-        out.len = 0;
+        uint8_t wire[MOST_LONGS * TW_AVRO_LONGEST_VARINT] = {0};
+        char *end = (char *)wire;
         for (size_t i = 0; i < count; i++)
-            tw_avro_put_long(&out, random_long(&seed, 1 + round % 64));
-        struct tw_str bytes = tw_buf_str(&out);
+            end = tw_avro_write_long(end, random_long(&seed, 1 + round % 64));
+        struct tw_str bytes = {(char *)wire, end - (char *)wire};
         expect_both_paths_to_read_alike(bytes, count);
         expect_both_paths_to_read_alike(tw_str_take(bytes, 1 + place_in(bytes, &seed)), count);
         for (int damage = 0; damage < round % 40; damage++)
-            ((uint8_t *)out.data)[place_in(bytes, &seed)] |= rand_r(&seed);
+            wire[place_in(bytes, &seed)] |= rand_r(&seed);
         expect_both_paths_to_read_alike(bytes, count);
     }
-    tw_buf_free(&out);
 }
 
 Test(avro, an_invalid_byte_is_repaired_wherever_it_is_in_a_string)
