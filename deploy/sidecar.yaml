@@ -24,6 +24,8 @@ spec:
           args: [--follow, --finish-within=100s, --positions=/positions/ship, /captures]
           env:
             - {name: TW_BROKERS, value: "kafka:9092"}
+            # As in the chart's values, so that the job's faults meet those of its nodes.
+            - {name: TW_CLUSTER, value: default}
             - name: TW_NODE
               valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
             - name: TW_JOB

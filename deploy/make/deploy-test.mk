@@ -4,13 +4,18 @@ KUBERNETES := $(CACHE)/kubernetes
 TEST_IMAGE := localhost/tracewarden:test
 DEPLOY_PYTEST = $(VENV)/bin/pytest $(PYTEST)
 
-.PHONY: helm-test deb-test test-image image-test debian13-test
+.PHONY: chart-commands helm-test deb-test test-image image-test debian13-test
+
+chart-commands:
+	@deploy/install-deps test
+	@deploy/install-kubernetes $(KUBERNETES)
+	PATH="$(KUBERNETES)/bin:$$PATH" PYTHONPATH=tests $(VENV)/bin/python -m support.chart_commands
 
 helm-test:
 	@deploy/install-deps build test
 	@deploy/install-kubernetes $(KUBERNETES)
 	@$(SUBMAKE) all
-	PATH="$(KUBERNETES)/bin:$$PATH" $(DEPLOY_PYTEST) tests/deploy/chart
+	PATH="$(KUBERNETES)/bin:$$PATH" $(VENV)/bin/pytest $(or $(PYTEST),tests/deploy/chart)
 
 deb-test: deb
 	@deploy/install-deps test containers

@@ -18,7 +18,7 @@ fullnameOverride: ""
 cluster: default
 
 kafka:
-  # HOST:PORT, separated by commas.
+  # HOST:PORT, separated by commas. With --set, write each comma as \, within quotes.
   brokers: ""
   # Starts the names of topics, groups and transactional ids.
   prefix: tw.
@@ -110,9 +110,9 @@ podSecurityContext:
 stageDefaults:
   enabled: true
   replicas: 1
-  # A process's --memory is four fifths of its limit.
+  # A process's --memory is four fifths of its limit. Kubernetes makes the limit the request too.
   resources:
-    requests: {cpu: 100m, memory: 320Mi}
+    requests: {cpu: 100m}
     limits: {memory: 320Mi}
   options: {log-format: json}
   env: []
@@ -138,12 +138,16 @@ stages:
   decode: {}
   loss: {}
   sanitize:
-    resources: {requests: {memory: 1280Mi}, limits: {memory: 1280Mi}}
+    resources: {limits: {memory: 1280Mi}}
+  # The option symbol-cache comes on top of --memory, so lower it with the limit.
   resolve:
-    resources: {requests: {memory: 1280Mi}, limits: {memory: 1280Mi}}
+    resources: {limits: {memory: 1280Mi}}
   classify: {}
-  link: {}
-  triage: {}
+  # The state of these two grows with the fleet. The limits are for 1,250 nodes.
+  link:
+    resources: {limits: {memory: 640Mi}}
+  triage:
+    resources: {limits: {memory: 640Mi}}
   alert: {}
 
 # The node agent. It mounts host paths, which the restricted and baseline Pod Security levels
@@ -187,7 +191,7 @@ probe:
   nodes: 1
   # Give a run up after this long, as when its devices stay busy.
   deadlineSeconds: 3600
-  # The text of the action file (docs/link.md).
+  # The text of the action file (docs/probe.md).
   actions: |
     actions:
     - {name: h2d-64MiB, module: pebb, device: all, host_to_device: true, device_to_host: false,
@@ -213,13 +217,15 @@ replay:
   from: ""
   to: now
   resources:
-    requests: {cpu: "1", memory: 2560Mi}
+    requests: {cpu: "1"}
     limits: {memory: 2560Mi}
   options: {}
 
 # Each of these takes the labels by which your Prometheus or Grafana selects it.
 monitoring:
   serviceMonitor: {enabled: false, labels: {}, interval: 30s}
+  # The rules are for the labels that serviceMonitor gives: stage, node, and NAMESPACE/FULLNAME as
+  # job. A scrape of your own must give the same, or every stage seems down.
   prometheusRule: {enabled: false, labels: {}}
   dashboard: {enabled: false, labels: {grafana_dashboard: "1"}}
 
@@ -227,6 +233,6 @@ networkPolicy:
   enabled: false
   # NetworkPolicy peers that may scrape. If empty, anyone may; no other port is open.
   scrapers: []
-  # Egress rules for the brokers, the registry and the alerts' receivers; DNS is added. If empty,
-  # egress is not limited.
+  # Egress rules for the brokers, the registry, debuginfod and the alerts' receivers; DNS is added.
+  # If empty, egress is not limited.
   egress: []

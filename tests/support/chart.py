@@ -58,8 +58,12 @@ def pod_template(workload):
     return (spec["jobTemplate"]["spec"] if "jobTemplate" in spec else spec)["template"]
 
 
+def container(workload):
+    return pod_template(workload)["spec"]["containers"][0]
+
+
 def arguments(workload):
-    return pod_template(workload)["spec"]["containers"][0]["args"]
+    return container(workload)["args"]
 
 
 def topic_settings(pipeline, prefix):

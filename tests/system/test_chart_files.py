@@ -1,12 +1,14 @@
-"""What can be checked of the chart without Helm: its rules, its dashboard and its tables.
+"""What can be checked of the chart without Helm: its commands, rules, dashboard and tables.
 `make helm-test` does the rest."""
 
 import json
 import re
 import subprocess
 
+import pytest
 import yaml
 from support.chart import CHART, SIDECAR, topic_settings
+from support.chart_commands import RECORDED, templates_digest
 from support.cli import ROOT, TRACEWARDEN, tracewarden
 from support.kafka import INPUTS
 from support.process import free_port, http_get, wait_for
@@ -15,6 +17,20 @@ RULE_TESTS = ROOT / "tests" / "system" / "alert_rules.yaml"
 [GROUP] = yaml.safe_load((CHART / "files" / "rules.yaml").read_text())["groups"]
 ALERTS = {rule["alert"] for rule in GROUP["rules"]}
 DASHBOARD = (CHART / "files" / "dashboard.json").read_text()
+RECORDING = yaml.safe_load(RECORDED.read_text())
+
+
+def test_the_recorded_commands_are_of_these_templates():
+    assert RECORDING["templates"] == templates_digest(), "run `make chart-commands`"
+
+
+@pytest.mark.parametrize("name", RECORDING["commands"])
+def test_each_command_takes_the_options_that_the_chart_gives_it(name):
+    """Options are checked before arguments, so a wrong number of those ends it before any work."""
+    command, *options = RECORDING["commands"][name]
+    surplus = [] if command == "ship" else ["a", "b"]
+    done = tracewarden(command, *options, *surplus)
+    assert re.search("unexpected argument|ship needs PATH", done.stderr), done.stderr
 
 
 def promtool(*args):

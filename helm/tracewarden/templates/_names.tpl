@@ -1,9 +1,9 @@
 {{/* Fit to name a Service, and short enough for the longest suffix to fit the 52 characters of a
-     StatefulSet or CronJob. */}}
+     StatefulSet or CronJob. A name that is cut ends in a hash, so that two releases stay apart. */}}
 {{- define "tracewarden.fullname" -}}
 {{- $name := ternary .Release.Name (print .Release.Name "-tracewarden") (contains "tracewarden" .Release.Name) -}}
-{{- $name = regexReplaceAll "^[0-9]" (.Values.fullnameOverride | default $name) "tw-${0}" -}}
-{{- $name | replace "." "-" | trunc 40 | trimAll "-" -}}
+{{- $name = regexReplaceAll "^[0-9]" (.Values.fullnameOverride | default $name) "tw-${0}" | replace "." "-" -}}
+{{- ternary (printf "%s-%s" (trunc 33 $name | trimAll "-") (sha256sum $name | trunc 6)) $name (gt (len $name) 40) -}}
 {{- end }}
 
 {{- define "tracewarden.releaseSelector" -}}

@@ -42,7 +42,7 @@
 
 {{/* --memory for `resources`. The rest of the limit is for socket buffers and `kubectl exec`. */}}
 {{- define "tracewarden.memoryFlag" -}}
-{{- $limit := dig "limits" "memory" "" . -}}
+{{- $limit := dig "limits" "memory" "" (. | default dict) -}}
 {{- $bytesIn := dict "Ki" 1024 "Mi" 1048576 "Gi" 1073741824 "Ti" 1099511627776 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 -}}
 {{- if $limit -}}
   {{- $unit := regexFind "[A-Za-z]+$" $limit -}}

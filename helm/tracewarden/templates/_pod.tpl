@@ -9,6 +9,11 @@ annotations:
   {{- with .settings.podAnnotations }}{{ toYaml . | nindent 2 }}{{ end }}
 {{- end }}
 
+{{/* The shipper needs no /tmp of its own, and may have to follow the host's. */}}
+{{- define "tracewarden.hasScratch" -}}
+{{ if ne .name "ship" }}true{{ end }}
+{{- end }}
+
 {{/* All but the containers. It ends with the list of volumes, which the caller may add to. */}}
 {{- define "tracewarden.pod" -}}
 automountServiceAccountToken: false
@@ -30,8 +35,10 @@ imagePullSecrets:
 {{- end }}
 {{- end }}
 volumes:
+  {{- if include "tracewarden.hasScratch" . }}
   - name: scratch
     emptyDir: {}
+  {{- end }}
   {{- with include "tracewarden.credentials" . | fromYaml }}
   - name: credentials
     projected:
@@ -86,7 +93,9 @@ readinessProbe:
   timeoutSeconds: 3
 {{- end }}
 volumeMounts:
+  {{- if include "tracewarden.hasScratch" . }}
   - {name: scratch, mountPath: /tmp}
+  {{- end }}
   {{- if include "tracewarden.credentials" . }}
   - {name: credentials, mountPath: /run/tracewarden, readOnly: true}
   {{- end }}

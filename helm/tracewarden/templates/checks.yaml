@@ -3,7 +3,10 @@
 {{- $tls := $v.kafka.tls -}}
 {{- $sasl := $v.kafka.sasl -}}
 {{- $stages := include "tracewarden.stages" . | fromYaml -}}
+{{- /* toYaml gives nothing for a control character, so whole stages would go missing unseen. */ -}}
 {{- $problems := dict
+  "a value holds a control character that YAML cannot carry"
+    (not (toYaml $v))
   "kafka.brokers is required, as in --set kafka.brokers=kafka-0:9092"
     (not $v.kafka.brokers)
   "kafka.tls has credentials, so set kafka.tls.enabled"

@@ -14,7 +14,8 @@ spec:
       {{- include "tracewarden.releaseSelector" $ | nindent 6 }}
   policyTypes: [Ingress{{ if $policy.egress }}, Egress{{ end }}]
   ingress:
-    - ports: [{protocol: TCP, port: 9464, endPort: 9466}]
+    {{- /* One by one, since some network plugins ignore the end of a range. */}}
+    - ports: [{protocol: TCP, port: 9464}, {protocol: TCP, port: 9465}, {protocol: TCP, port: 9466}]
       {{- with $policy.scrapers }}
       from: {{ toJson . }}
       {{- end }}

@@ -20,7 +20,7 @@ spec:
 {{- if .Values.replay.enabled }}
 {{- $stageOptions := dict }}
 {{- range omit (include "tracewarden.stages" . | fromYaml) "alert" }}
-  {{- $stageOptions = mergeOverwrite $stageOptions .options }}
+  {{- $stageOptions = mergeOverwrite $stageOptions (.options | default dict) }}
 {{- end }}
 {{- $settings := merge (deepCopy .Values.replay) (omit .Values.stageDefaults "options" "resources") }}
 {{- $replay := dict "top" . "name" "replay" "settings" $settings "options" $stageOptions }}

@@ -11,6 +11,7 @@ from support.chart import (
     LEAST,
     arguments,
     by_component,
+    container,
     helm,
     manifest,
     merged,
@@ -19,6 +20,7 @@ from support.chart import (
     render,
     topic_settings,
 )
+from support.chart_commands import RECORDED, recording
 from support.kafka import INPUTS
 
 SECRET = {"secret": "a", "key": "b"}
@@ -57,6 +59,12 @@ def test_lint():
         ({"stages": {"link": {"resources": {"limits": {"memory": "20Mi"}}}}}, "at least 40Mi"),
         ({"stages": {"link": {"resources": {"limits": {"memory": "512m"}}}}}, "'512m' does not"),
         ({"stages": {"link": {"options": {"--memory": "1G"}}}}, "'--memory' does not match"),
+        ({"stages": {"link": {"resources": {"limits": {"memroy": "1Gi"}}}}}, "'memroy' does not"),
+        ({"stages": {"decode": {"options": {"class-label": "a\nb"}}}}, "options/class-label"),
+        ({"stages": {"decode": {"podAnnotations": {"a": "\x7f"}}}}, "control character"),
+        ({"rules": "\x9b"}, "control character"),
+        ({"kafka": {"properties": {"acks=1": ""}}}, "'acks=1' does not match"),
+        ({"alerts": {"labels": {"on-call": "a"}}}, "'on-call' does not match"),
         ({"topics": {"retention": {"raw": "a week"}}}, "'a week' does not match"),
         ({"topics": {"retention": {"row": "7d"}}}, "'row' not allowed"),
         ({"topics": {"create": "strimzi"}}, "strimzi.cluster must name"),
@@ -89,6 +97,52 @@ def test_memory_follows_the_limit(limit, flags):
     change = {"stages": {"loss": {"resources": {"limits": {"memory": limit}}}}}
     loss = by_component(render(merged(LEAST, change)), "StatefulSet")["loss"]
     assert [word for word in arguments(loss) if word.startswith("--memory")] == flags
+
+
+def test_link_and_triage_have_room_for_a_large_fleet():
+    stages = by_component(render(LEAST), "StatefulSet")
+    assert all("--memory=512MiB" in arguments(stages[name]) for name in ("link", "triage"))
+
+
+def test_no_default_request_stands_in_the_way_of_a_lower_limit(everything):
+    for stage in of_kind(everything, "StatefulSet"):
+        assert "memory" not in container(stage)["resources"]["requests"]
+
+
+def test_defaults_can_be_removed():
+    change = {"stageDefaults": {"options": None, "resources": None}, "replay": EVERYTHING["replay"]}
+    loss = by_component(render(merged(LEAST, change)), "StatefulSet")["loss"]
+    assert arguments(loss) == ["--instance=$(POD_NAME)", "--listen=:9464"]
+
+
+def test_long_release_names_stay_apart():
+    first, second = (
+        {resource["metadata"]["name"] for resource in render(LEAST, release=f"{'a' * 50}-{n}")}
+        for n in (1, 2)
+    )
+    assert first and not first & second
+
+
+def test_the_agent_can_follow_the_hosts_tmp():
+    ship = {"enabled": True, "kernelLog": False, "directories": ["/tmp"]}
+    [agent] = of_kind(render(LEAST | {"ship": ship}), "DaemonSet")
+    mounts = container(agent)["volumeMounts"]
+    assert [mount["name"] for mount in mounts if mount["mountPath"] == "/tmp"] == ["files-0"]
+
+
+def test_text_stays_text():
+    text = "a \"b\" 'c': #d $(POD_NAME) \\n {{ e }} é"
+    escaped = text.replace("$", "$$")
+    change = {"cluster": text, "rules": f"{text}\n---\n{text}"}
+    change |= {"stages": {"decode": {"options": {"class-label": text}}}, "ship": {"enabled": True}}
+    resources = render(merged(LEAST, change))
+    assert f"--class-label={escaped}" in arguments(by_component(resources, "StatefulSet")["decode"])
+    assert f"--cluster={escaped}" in arguments(by_component(resources, "DaemonSet")["ship"])
+    assert by_component(resources, "ConfigMap")["decode"]["data"] == {"rules.yaml": change["rules"]}
+
+
+def test_the_recorded_commands_are_those_rendered():
+    assert yaml.safe_load(RECORDED.read_text()) == recording(), "run `make chart-commands`"
 
 
 def test_a_stage_can_set_a_default_back_to_zero_or_false():
@@ -153,8 +207,8 @@ def test_every_port_is_scraped_and_admitted(everything):
     assert set(monitor["spec"]["namespaceSelector"]["matchNames"]) == namespaces
     policies = of_kind(everything, "NetworkPolicy")
     assert {policy["metadata"]["namespace"] for policy in policies} == namespaces
-    [admitted] = policies[0]["spec"]["ingress"][0]["ports"]
-    assert set(range(admitted["port"], admitted["endPort"] + 1)) == set(ports.values())
+    admitted = policies[0]["spec"]["ingress"][0]["ports"]
+    assert {port["port"] for port in admitted} == set(ports.values())
 
 
 def test_the_rules_cover_this_release_and_its_stages_only(tmp_path):
