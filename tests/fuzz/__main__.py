@@ -16,7 +16,7 @@ from fuzz.literals import write_dictionary
 FUZZER = FOLDER / "fuzzer"
 KEPT = ROOT / "tests" / "fuzz" / "kept"
 LIMITS = ["-timeout=20", "-rss_limit_mb=2048", "-malloc_limit_mb=512", "-len_control=0"]
-# Where each block was allocated costs a tenth of the time; a replay of the input tells it.
+# Noting where each block was allocated is slow; a replay of the input tells it.
 ASAN_OPTIONS = "malloc_context_size=2:quarantine_size_mb=32"
 
 

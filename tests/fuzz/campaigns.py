@@ -41,6 +41,7 @@ def folded(seeds: Seeds) -> Seeds:
 def capture_seeds(_: random.Random) -> Iterable[bytes]:
     for root in files.write_captures(FLEETS / "captures"):
         paths = sorted(path for path in root.rglob("*") if path.is_file())
+        # One note of a slice's size for each stream is enough, and every file costs time.
         paths = [path for path in paths if path.suffix != ".done" or "slice_0" in path.name]
         yield files.spelled_out({str(p.relative_to(root)): p.read_bytes() for p in paths})
 
@@ -61,10 +62,9 @@ def record_stages() -> None:
     files.write_captures(FLEETS / "captures")
     makers = (files.text_files, files.link_files, files.stack_files, files.access_files)
     small = Fleet(FLEETS / "small")
-    for n, content in enumerate(
-        [*(s for make in makers for s in make(rng)), *files.scenario_files()]
-    ):
-        small.path(f"node-{n % 5}", str(n), f"job-{n % 3}").write_bytes(as_bytes(content))
+    contents = [content for make in makers for content in make(rng)]
+    for n, content in enumerate([*contents, *files.scenario_files()]):
+        small.path(f"node-{n % 5}", str(n), str(n % 3)).write_bytes(as_bytes(content))
     (FOLDER / "steps").mkdir()
     subprocess.run([BUILD / "fuzz-seeds", FOLDER / "steps", *FLEETS.iterdir()], check=True)
 
