@@ -160,6 +160,7 @@ void tw_loss_report_gap_names(struct device *dev, const struct tw_gap *gap);
 void tw_loss_report_duplicate(struct device *dev, const struct lane *lane, const struct item *item);
 void tw_loss_report_stuck(struct device *dev, const struct tw_task *task);
 void tw_loss_report_implausible(struct device *dev, const struct tw_task *task, const char *cause);
+void tw_loss_report_last_blocks(struct device *dev, const struct tw_task *task, int32_t lost);
 void tw_loss_report_limit(struct device *dev, const char *limit, const char *consequence);
 
 /* lane.c */

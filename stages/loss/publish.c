@@ -120,6 +120,20 @@ static struct side side_of(const struct device *dev, const struct tw_task_run *r
     return side;
 }
 
+/* Losing a side's last 16 or 32 blocks leaves no hole in their ids or in the rolling count, so only
+ * the launch can tell. What a side with more blocks than cores writes is not known. */
+static bool vet_last_blocks(struct device *dev, const struct tw_task_run *run,
+                            const struct tw_task *task, const struct side *side)
+{
+    if (side->sums->has_totals || side->sums == leader_of(run) || run->seen & RUN_ACROSS_GAP ||
+        side->blocks <= side->sums->blocks || side->sums->blocks < 0 || side->blocks > side->cores)
+        return true;
+    int32_t lost = side->blocks - side->sums->blocks;
+    if (lost % COUNT_MODULUS == 0)
+        tw_loss_report_last_blocks(dev, task, lost);
+    return lost % COUNT_MODULUS != 0;
+}
+
 /* Returns whether the cycles can be true, and reports them if not. */
 static bool vet_cycles(struct device *dev, struct tw_task *task, const struct side *side)
 {
@@ -193,8 +207,8 @@ static void add_metrics(struct device *dev, struct batch *batch, const struct tw
     }
     struct side cube = side_of(dev, run, task, false);
     struct side vector = side_of(dev, run, task, true);
-    task->has_cube = is_present(&cube);
-    task->has_vector = is_present(&vector);
+    task->has_cube = is_present(&cube) && vet_last_blocks(dev, run, task, &cube);
+    task->has_vector = is_present(&vector) && vet_last_blocks(dev, run, task, &vector);
     if (run->seen & RUN_MIXED && !(task->has_cube && task->has_vector))
         task->status = TW_TASK_STATUS_COUNTERS_MISSING;
     if (task->has_cube)

@@ -266,6 +266,25 @@ void tw_loss_report_implausible(struct device *dev, const struct tw_task *task, 
     tw_tally_add(&dev->tally, key, &finding, ctx);
 }
 
+void tw_loss_report_last_blocks(struct device *dev, const struct tw_task *task, int32_t lost)
+{
+    struct tw_context *ctx = dev->shared->ctx;
+    struct tw_str key = key_of(dev, "last blocks %.*s", TW_STR_ARG(task->name));
+    if (tw_tally_repeat(&dev->tally, key, (uint64_t)lost, ctx))
+        return;
+    struct tw_finding finding =
+        task_finding(dev, task, "loss.gap", TW_SEVERITY_WARNING,
+                     tw_arena_printf(ctx->scratch,
+                                     "lacks the PMU records of the last %d of its %d blocks: "
+                                     "totals over this capture are too low, so profile it again",
+                                     lost, task->mix_blocks)
+                         .ptr);
+    finding.count = (uint64_t)lost;
+    finding.exact = false;
+    tw_finding_detail(ctx, &finding, "source", "%s", source_names[COUNTERS]);
+    tw_tally_add(&dev->tally, key, &finding, ctx);
+}
+
 void tw_loss_report_limit(struct device *dev, const char *limit, const char *consequence)
 {
     struct tw_context *ctx = dev->shared->ctx;

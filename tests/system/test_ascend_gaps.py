@@ -55,6 +55,18 @@ def test_a_gap_is_a_lower_bound_only_among_block_records(tmp_path):
     assert gaps(write_capture(tmp_path, device)) == [("counters", 2, False), ("counters", 19, True)]
 
 
+@pytest.mark.parametrize("count", [16, 32])
+def test_a_mixed_task_that_lacks_its_last_blocks_is_not_summed(tmp_path, count):
+    kernels = workload(60)
+    kernels[9].engine = "mixed"
+    device = Device(kernels)
+    own_record = 9 + 2 * kernels[9].blocks
+    del device.pmu[own_record - count : own_record]
+    assert gaps(write_capture(tmp_path, device)) == [("counters", count, False)]
+    [short] = [task for task in tasks(tmp_path) if task["status"] != "ok"]
+    assert (short["task"], short["metrics"]["aiv_total_cycles"]) == (9, None)
+
+
 def test_a_gap_is_found_in_the_vector_cores_own_file(tmp_path):
     kernels = workload(300)
     write_capture(tmp_path, Device(kernels, 4))
