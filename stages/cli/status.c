@@ -91,7 +91,7 @@ static enum tw_status survey_stage(struct survey *survey, const struct tw_stage 
 {
     struct tw_kafka *kafka = survey->kafka;
     struct tw_consumer consumer;
-    enum tw_status status = tw_consumer_open(&consumer, kafka, tw_kafka_settings(kafka),
+    enum tw_status status = tw_consumer_open(&consumer, tw_kafka_settings(kafka),
                                              tw_kafka_name(kafka, "%s", stage->name), true, err);
     const enum tw_topic inputs[] = {stage->input, stage->side_input};
     uint64_t lag = 0;

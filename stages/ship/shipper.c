@@ -80,8 +80,6 @@ enum tw_status tw_shipper_connect(struct tw_shipper *shipper,
     shipper->wire.kafka = tw_kafka_connect(options, memory_bytes, patient, err);
     if (!shipper->wire.kafka)
         return TW_FATAL;
-    /* A reader expands a whole fetch before it counts it, and only this codec keeps that small. */
-    tw_kafka_prefer(shipper->wire.kafka->settings, "compression.codec", "snappy");
     enum tw_status status = tw_producer_open(&shipper->producer, &shipper->wire, NULL, 0, err);
     shipper->producer.on_delivery = on_delivery;
     return status;

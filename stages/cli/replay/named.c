@@ -220,7 +220,7 @@ static enum tw_status await_stages(struct tw_named_replay *replay, struct tw_err
     for (const struct tw_stage *const *stage = tw_analysis_stages; *stage && status == TW_OK;
          stage++) {
         struct tw_consumer group;
-        status = tw_consumer_open(&group, kafka, tw_kafka_settings(kafka),
+        status = tw_consumer_open(&group, tw_kafka_settings(kafka),
                                   tw_kafka_name(kafka, "%s", (*stage)->name), true, err);
         if (status == TW_OK && (*stage)->side_input)
             status = await_input(replay, &group, (*stage)->side_input, err);

@@ -81,11 +81,11 @@ static void set_defaults(struct tw_kafka *kafka)
     tw_kafka_set(conf, "retry.backoff.ms", "10");
     tw_kafka_set(conf, "message.max.bytes", "%d", TW_LARGEST_MESSAGE_BYTES);
 
-    /* A whole fetch lands on top of a full queue. */
-    tw_kafka_set(conf, "queued.max.messages.kbytes", "%zu", kafka->queue_bytes >> 10);
-    tw_kafka_set(conf, "queued.min.messages", "%zu", kafka->queue_bytes >> 9);
-    tw_kafka_set(conf, "fetch.max.bytes", "%zu", TW_MAX(kafka->queue_bytes / 16, TW_MIB(1)));
-    tw_kafka_set(conf, "fetch.queue.backoff.ms", "10");
+    /* A whole fetch from each broker lands on top of a full queue. */
+    tw_kafka_set(conf, "queued.max.messages.kbytes", "%zu", TW_PREFETCH_BYTES >> 10);
+    tw_kafka_set(conf, "queued.min.messages", "%zu", TW_PREFETCH_BYTES >> 9);
+    tw_kafka_set(conf, "fetch.max.bytes", "%zu", TW_MIB(1));
+    tw_kafka_set(conf, "fetch.queue.backoff.ms", "2");
     tw_kafka_set(conf, "queue.buffering.max.kbytes", "%zu", kafka->queue_bytes >> 10);
     tw_kafka_set(conf, "queue.buffering.max.messages", "%zu", kafka->queue_bytes >> 9);
 }
@@ -161,7 +161,7 @@ struct tw_kafka *tw_kafka_connect(const struct tw_kafka_options *options, size_t
 {
     struct tw_kafka *kafka = TW_NEW(struct tw_kafka);
     kafka->options = options;
-    kafka->queue_bytes = TW_MIN(TW_MAX(memory_bytes / 16, TW_MIB(2)), TW_MIB(256));
+    kafka->queue_bytes = TW_MIN(TW_MAX(memory_bytes / 64, TW_MIB(2)), TW_MIB(64));
     kafka->patient = patient;
     kafka->settings = rd_kafka_conf_new();
     set_defaults(kafka);

@@ -10,9 +10,12 @@
 /* The most that is written as one message, with its key. */
 #define TW_LARGEST_MESSAGE_BYTES 1000000
 
+/* What a consumer reads ahead. More buys no speed, and is out of the cache when its turn comes. */
+#define TW_PREFETCH_BYTES TW_MIB(2)
+
 struct tw_kafka {
     const struct tw_kafka_options *options;
-    size_t queue_bytes; /* for each consumer and producer */
+    size_t queue_bytes; /* for each producer */
     bool patient;       /* waits for good, not for --timeout */
 
     rd_kafka_conf_t *settings; /* the user's, over our defaults */

@@ -23,15 +23,14 @@ static bool copy_setting(const rd_kafka_conf_t *conf, const char *name, char *va
     return rd_kafka_conf_get(conf, name, value, &size) != RD_KAFKA_CONF_OK || size <= room;
 }
 
-enum tw_status tw_consumer_open(struct tw_consumer *consumer, struct tw_kafka *kafka,
-                                rd_kafka_conf_t *conf, const char *group, bool uncommitted,
-                                struct tw_error *err)
+enum tw_status tw_consumer_open(struct tw_consumer *consumer, rd_kafka_conf_t *conf,
+                                const char *group, bool uncommitted, struct tw_error *err)
 {
     *consumer = (struct tw_consumer){0};
     if (rd_kafka_version() < FIRST_WITH_QUEUE_BACKOFF &&
         copy_setting(conf, "sasl.username", consumer->user, sizeof consumer->user) &&
         copy_setting(conf, "sasl.password", consumer->password, sizeof consumer->password))
-        consumer->wake_after_bytes = kafka->queue_bytes / 8;
+        consumer->wake_after_bytes = TW_PREFETCH_BYTES / 4;
 
     tw_kafka_set(conf, "group.id", "%s", group);
     tw_kafka_set(conf, "enable.auto.commit", "false");

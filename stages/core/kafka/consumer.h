@@ -12,9 +12,8 @@ struct tw_consumer {
 };
 
 /* Takes over `conf`, from tw_kafka_settings(). `group` is joined only by subscribing. */
-enum tw_status tw_consumer_open(struct tw_consumer *consumer, struct tw_kafka *kafka,
-                                rd_kafka_conf_t *conf, const char *group, bool uncommitted,
-                                struct tw_error *err);
+enum tw_status tw_consumer_open(struct tw_consumer *consumer, rd_kafka_conf_t *conf,
+                                const char *group, bool uncommitted, struct tw_error *err);
 
 /* A message or an error event, or NULL. */
 rd_kafka_message_t *tw_consumer_poll(struct tw_consumer *consumer, int timeout_ms);

@@ -1,7 +1,5 @@
 #include "core/kafka/merge.h"
 
-#define SMALLEST_QUEUE_BYTES TW_MIB(4)
-
 /* One partition, read by a scan of its own so that it can wait while the others catch up. */
 struct lane {
     struct tw_scan *scan;
@@ -42,13 +40,9 @@ struct tw_merge *tw_merge_open(struct tw_wire *wire, enum tw_topic topic, int64_
     struct tw_merge *merge = TW_NEW(struct tw_merge);
     *merge = (struct tw_merge){wire, topic};
 
-    /* The lanes share the memory of one consumer. */
-    size_t queue_bytes = kafka->queue_bytes;
-    kafka->queue_bytes = TW_MAX(queue_bytes / (size_t)TW_MAX(count, 1), SMALLEST_QUEUE_BYTES);
     enum tw_status status = TW_OK;
     for (int32_t partition = 0; partition < count && status == TW_OK; partition++)
         status = add_lane(merge, range, partition, err);
-    kafka->queue_bytes = queue_bytes;
     if (status == TW_OK)
         return merge;
     tw_merge_close(merge);

@@ -6,7 +6,7 @@
 #include "core/kafka/registry.h"
 #include "core/service.h"
 
-#define POLL_MS 100
+#define POLL_MS 10
 #define STOP_GRACE_US TW_SECONDS(5)
 
 static void note_failure(struct tw_producer *producer, const rd_kafka_topic_t *topic, size_t bytes,
@@ -116,7 +116,9 @@ static enum tw_status await_progress(struct tw_producer *producer, struct patien
         (!kafka->patient && now_us - patience->progress_us > kafka->options->timeout_us))
         return tw_fail(err, TW_FATAL, "Kafka has not acknowledged %d messages%s%s", queued,
                        kafka->trouble.text[0] ? ": " : "", kafka->trouble.text);
-    return tw_producer_poll(producer, POLL_MS, err);
+    if (rd_kafka_poll(producer->client, POLL_MS) == 0)
+        rd_kafka_flush(producer->client, 1); /* all may be lingering, spread over many partitions */
+    return tw_producer_poll(producer, 0, err);
 }
 
 enum tw_status tw_producer_flush(struct tw_producer *producer, struct tw_error *err)

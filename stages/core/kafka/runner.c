@@ -121,8 +121,8 @@ static void join_group(struct tw_session *s)
         tw_kafka_set(conf, "group.instance.id", "%s", options->instance);
 
     struct tw_error err;
-    if (tw_consumer_open(&s->consumer, s->kafka, conf, tw_kafka_name(s->kafka, "%s", stage->name),
-                         false, &err) != TW_OK) {
+    if (tw_consumer_open(&s->consumer, conf, tw_kafka_name(s->kafka, "%s", stage->name), false,
+                         &err) != TW_OK) {
         tw_session_fail(s, TW_FATAL, "%s", err.text);
         return;
     }

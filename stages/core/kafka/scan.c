@@ -47,7 +47,7 @@ static enum tw_status open_consumer(struct tw_scan *scan, struct tw_error *err)
     rd_kafka_conf_t *conf = tw_kafka_settings(scan->kafka);
     tw_kafka_set(conf, "enable.partition.eof", "true");
     tw_kafka_set(conf, "fetch.wait.max.ms", "%d", scan->range.follow ? 500 : 20);
-    return tw_consumer_open(&scan->consumer, scan->kafka, conf, tw_kafka_name(scan->kafka, "scan"),
+    return tw_consumer_open(&scan->consumer, conf, tw_kafka_name(scan->kafka, "scan"),
                             scan->range.uncommitted, err);
 }
 
