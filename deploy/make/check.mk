@@ -17,7 +17,7 @@ $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(ARCHIVE)
 $(TOOLS): $(BUILD)/tools/%: $(BUILD)/obj/tests/tools/%.o $(ARCHIVE)
 	$(call say,LD) $(LINK) $^ -lavro $(LIBS) -o $@
 
-.PHONY: test unit-test system-test tools bench lint tidy format
+.PHONY: test unit-test system-test stored-data tools bench lint tidy format
 
 test:
 	@deploy/install-deps build test
@@ -32,6 +32,9 @@ unit-test: $(BUILD)/unit-tests
 
 system-test: all tools
 	$(VENV)/bin/pytest $(or $(PYTEST),tests/system)
+
+stored-data: all
+	PYTHONPATH=tests $(VENV)/bin/python -m stored
 
 bench:
 	@deploy/install-deps build test bench

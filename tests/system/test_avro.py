@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import subprocess
 
 import fastavro
@@ -11,6 +12,9 @@ from support.cli import BUILD, ROOT
 
 TODAY = BUILD / "gen" / "schemas"
 RECORDS = records_in(TODAY)
+RELEASES = sorted((ROOT / "schemas" / "released").iterdir())
+TOPIC_TABLE = (ROOT / "stages" / "core" / "topic.h").read_text()
+TOPIC_RECORDS = {f"{name}.avsc" for name in re.findall(r'X\(\w+, "\w+", (\w+),', TOPIC_TABLE)}
 
 
 def random_bodies(schema, count, seed=1):
@@ -136,13 +140,34 @@ def test_an_incompatible_change_fails_the_check(reader, cause, tmp_path):
         assert_reads(record(field("a", "long")), reader, tmp_path)
 
 
-def test_today_and_every_release_read_each_other(tmp_path):
-    releases = sorted((ROOT / "schemas" / "released").iterdir())
-    assert releases
-    for release in releases:
-        whole = tmp_path / release.name
-        whole.mkdir()
-        subprocess.run([BUILD / "generate", whole, *release.glob("*.avsc")], check=True)
-        for file, released in records_in(whole).items():
-            assert_reads(released, RECORDS[file], tmp_path)
-            assert_reads(RECORDS[file], released, tmp_path)
+@pytest.fixture(scope="module", params=RELEASES, ids=lambda folder: folder.name)
+def released(request, tmp_path_factory):
+    whole = tmp_path_factory.mktemp("released")
+    subprocess.run([BUILD / "generate", whole, *request.param.glob("*.avsc")], check=True)
+    return records_in(whole)
+
+
+def test_today_and_every_release_read_each_other(released, tmp_path):
+    assert released
+    for file, schema in released.items():
+        assert_reads(schema, RECORDS[file], tmp_path)
+        assert_reads(RECORDS[file], schema, tmp_path)
+
+
+def public_names(node, path=""):
+    """The path of each field, symbol and logical type. `node` is expanded."""
+    if isinstance(node, list):
+        return set().union(*(public_names(branch, path) for branch in node))
+    names = {path, *(f"{path}={symbol}" for symbol in node.get("symbols", []))}
+    if "logicalType" in node:
+        names.add(f"{path}:{node['logicalType']}")
+    for field in node.get("fields", []):
+        names |= public_names(field["type"], f"{path}/{node['name']}.{field['name']}")
+    return names | public_names(node.get("items") or node.get("values") or [], path)
+
+
+def test_the_topics_keep_every_name_of_a_release(released):
+    """Avro lets a field with a default go, or a symbol, but others' programs read them as JSON."""
+    assert "finding.avsc" in TOPIC_RECORDS
+    for file in TOPIC_RECORDS & set(released):
+        assert public_names(expanded(released[file])) <= public_names(expanded(RECORDS[file]))
