@@ -19,7 +19,7 @@ static const char *declare_list(struct writer *w, const struct tw_avro_node *nod
         return NULL;
     struct tw_str name = tw_str_of(item);
     tw_eat_past(&name, " tw_");
-    name.len -= tw_str_ends(name, "_t") ? 2 : 0;
+    tw_eat_suffix(&name, "_t");
     const char *list =
         TEXT(w, "%.*s_%s", TW_STR_ARG(name), node->kind == TW_AVRO_MAP ? "map" : "list");
     if (node->kind == TW_AVRO_MAP)

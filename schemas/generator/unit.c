@@ -81,10 +81,9 @@ static json_t *inline_type(struct inliner *in, json_t *type)
 
 static enum tw_status read_self_contained(struct unit *unit, const char *path, struct tw_error *err)
 {
-    struct tw_str whole_path = tw_str_of(path);
     struct inliner inliner = {
         .unit = unit,
-        .directory = tw_str_take(whole_path, whole_path.len - tw_str_basename(whole_path).len),
+        .directory = tw_str_folder(tw_str_of(path)),
         .err = err,
     };
     json_t *file = read_json(path, err);

@@ -292,11 +292,10 @@ void tw_loss_report_limit(struct device *dev, const char *limit, const char *con
     snprintf(text, sizeof text, "%d limit %s", dev->npu->number, limit);
     if (tw_tally_find(&dev->tally, tw_str_of(text)))
         return;
-    struct tw_finding finding =
-        tw_finding_new(ctx, dev->origin, "analysis.incomplete", TW_SEVERITY_WARNING,
-                       "Device %d is not fully analysed: %s.", dev->npu->number, consequence);
+    struct tw_finding finding = tw_finding_incomplete(ctx, dev->origin, limit, TW_SEVERITY_WARNING,
+                                                      "Device %d is not fully analysed: %s.",
+                                                      dev->npu->number, consequence);
     finding.exact = false;
     tw_finding_set_fingerprint(ctx, &finding, tw_str_of(limit));
-    tw_finding_detail(ctx, &finding, "limit", "%s", limit);
     tw_tally_add(&dev->tally, tw_str_of(text), &finding, ctx);
 }

@@ -36,10 +36,7 @@ bool tw_checkpoint_is_due(const struct tw_session *s, const struct tw_partition 
 
 size_t *tw_checkpoint_part_count(struct tw_partition *p, struct tw_str key)
 {
-    struct tw_map_entry *entry = tw_map_put(&p->part_counts, key);
-    if (!entry->value)
-        entry->value = TW_NEW(size_t);
-    return entry->value;
+    return TW_MAP_ENSURE(&p->part_counts, key, size_t);
 }
 
 static void write_key(struct tw_session *s, struct tw_partition *p, struct tw_str key)

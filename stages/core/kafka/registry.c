@@ -46,7 +46,7 @@ static enum tw_status prepare(struct exchange *x, const char *path, const char *
 {
     const struct tw_kafka_options *options = x->options;
     struct tw_str base = tw_str_of(options->registry_url);
-    base.len -= tw_str_ends(base, "/");
+    tw_eat_suffix(&base, "/");
     char *url = tw_format("%.*s%s", TW_STR_ARG(base), path);
     curl_easy_setopt(x->curl, CURLOPT_URL, url);
     free(url);

@@ -74,12 +74,11 @@ static void report_unreadable_state(struct tw_session *s, struct tw_partition *p
                                     const struct tw_stored_state *state, struct tw_error *cause)
 {
     struct tw_context ctx = context_at(s, p, s->state_topic, state->offset, key, cause);
-    struct tw_finding finding = tw_finding_new(
-        &ctx, &(struct tw_origin){0}, "analysis.incomplete", TW_SEVERITY_WARNING,
+    struct tw_finding finding = tw_finding_incomplete(
+        &ctx, &(struct tw_origin){0}, "checkpoint", TW_SEVERITY_WARNING,
         "The %s stage starts %.*s afresh, because its checkpoint cannot be read: %s.",
         s->outlet.stage, TW_STR_ARG(key), cause->text);
     finding.exact = false;
-    tw_finding_detail(&ctx, &finding, "limit", "checkpoint");
     tw_finding_set_id(&ctx, &finding,
                       tw_arena_printf(ctx.scratch, "checkpoint %" PRId64, state->offset));
     tw_finding_emit(&ctx, &finding);

@@ -73,7 +73,7 @@ static int compare_places(const struct tw_footprint_run *a, uint64_t a_address,
 {
     if ((a->status ^ b->status) & SHARED_BIT)
         return a->status & SHARED_BIT ? 1 : -1;
-    return (a_address > b->address) - (a_address < b->address);
+    return TW_COMPARE(a_address, b->address);
 }
 
 static int compare_runs(const void *left, const void *right)

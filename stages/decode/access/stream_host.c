@@ -76,10 +76,7 @@ void tw_stream_export(struct tw_packet_stream *s, struct tw_str name, uint64_t s
 {
     if (s->exports.len == MOST_EXPORTS)
         free(tw_map_remove(&s->exports, s->exports.oldest));
-    struct tw_map_entry *entry = tw_map_put(&s->exports, name);
-    if (!entry->value)
-        entry->value = TW_NEW(uint64_t);
-    *(uint64_t *)entry->value = size;
+    *TW_MAP_ENSURE(&s->exports, name, uint64_t) = size;
 }
 
 /* Memory that processes share. Its size is only known if this stream exported it. */

@@ -123,7 +123,7 @@ static bool read_quantity(const json_t *object, const char *name, const char *un
 {
     const json_t *member = json_object_get(object, name);
     struct tw_str digits = tw_str_trim(tw_link_json_text(member));
-    digits.len -= tw_str_ends(digits, unit) ? strlen(unit) : 0;
+    tw_eat_suffix(&digits, unit);
     *number = json_number_value(member);
     return json_is_number(member) || tw_str_to_decimal(tw_str_trim(digits), number);
 }

@@ -183,12 +183,11 @@ static void report_no_data(struct msprof *m, const struct tw_msprof_device *devi
     struct tw_context *ctx = m->d->ctx;
     struct tw_origin where = *m->d->origin;
     add_device(m, device, &where);
-    struct tw_finding finding = tw_finding_new(
-        ctx, &where, "analysis.incomplete", TW_SEVERITY_INFO,
+    struct tw_finding finding = tw_finding_incomplete(
+        ctx, &where, "no-device-data", TW_SEVERITY_INFO,
         "Device %d wrote neither counters nor a task log: nothing ran on it, or the capture was "
         "cut off before any data was saved.",
         device->context.npu.number);
-    tw_finding_detail(ctx, &finding, "limit", "no-device-data");
     tw_tally_add(m->d->tally,
                  tw_arena_printf(ctx->scratch, "no data %.*s", TW_STR_ARG(device->folder)),
                  &finding, ctx);

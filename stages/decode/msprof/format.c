@@ -14,11 +14,10 @@ void tw_msprof_report_limit(struct msprof *m, const char *limit, const char *for
     va_start(args, format);
     struct tw_str excess = tw_arena_vprintf(ctx->scratch, format, args);
     va_end(args);
-    struct tw_finding finding = tw_finding_new(
-        ctx, m->d->origin, "analysis.incomplete", TW_SEVERITY_WARNING,
+    struct tw_finding finding = tw_finding_incomplete(
+        ctx, m->d->origin, limit, TW_SEVERITY_WARNING,
         "The capture has %s, so some tasks or their names are left out.", excess.ptr);
     finding.exact = false;
-    tw_finding_detail(ctx, &finding, "limit", "%s", limit);
     tw_tally_add(m->d->tally, key, &finding, ctx);
 }
 
@@ -36,10 +35,7 @@ static void free_buffer(void *buffer)
 
 static struct tw_buf *keep_small_file(struct msprof *m, struct tw_str path, struct tw_str bytes)
 {
-    struct tw_map_entry *entry = tw_map_put(&m->small_files, path);
-    if (!entry->value)
-        entry->value = TW_NEW(struct tw_buf);
-    struct tw_buf *content = entry->value;
+    struct tw_buf *content = TW_MAP_ENSURE(&m->small_files, path, struct tw_buf);
     if (content->len <= TW_MSPROF_LARGEST_CONTEXT_BYTES) {
         tw_buf_add(content, bytes);
         m->small_file_bytes += bytes.len;

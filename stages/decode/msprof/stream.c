@@ -85,13 +85,12 @@ static void report_late_start(struct msprof *m, const struct stream *s, uint64_t
 {
     struct tw_context *ctx = m->d->ctx;
     struct tw_origin where = tw_msprof_place(m, s, slice, 0);
-    struct tw_finding finding =
-        tw_finding_new(ctx, &where, "analysis.incomplete", TW_SEVERITY_INFO,
-                       "%.*s starts at slice %" PRIu64 ", as after a storage limit has deleted the "
-                       "oldest: what came before is not analysed.",
-                       TW_STR_ARG(tw_str_basename(s->name.stream)), slice);
+    struct tw_finding finding = tw_finding_incomplete(
+        ctx, &where, "storage", TW_SEVERITY_INFO,
+        "%.*s starts at slice %" PRIu64 ", as after a storage limit has deleted the "
+        "oldest: what came before is not analysed.",
+        TW_STR_ARG(tw_str_basename(s->name.stream)), slice);
     finding.exact = false;
-    tw_finding_detail(ctx, &finding, "limit", "storage");
     tw_tally_add(m->d->tally,
                  tw_arena_printf(ctx->scratch, "late start %.*s", TW_STR_ARG(s->name.stream)),
                  &finding, ctx);

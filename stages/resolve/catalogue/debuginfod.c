@@ -74,7 +74,7 @@ char *tw_debuginfod_fetch(const struct tw_catalogue_options *options, struct tw_
     bool found = access(path, R_OK) == 0;
     for (size_t i = 0; !found && i < options->servers.len; i++) {
         struct tw_str server = tw_str_of(options->servers.items[i]);
-        server.len -= tw_str_ends(server, "/");
+        tw_eat_suffix(&server, "/");
         char *url = tw_format("%.*s/buildid/%.*s/%s", TW_STR_ARG(server), TW_STR_ARG(id), kind);
         found = download_to(path, url, cancelled);
         free(url);

@@ -144,9 +144,7 @@ static void *capture_open(const char *path, bool follow, struct tw_buf *identity
 static void capture_resume(void *reader, struct tw_str file, uint64_t offset)
 {
     struct capture *c = reader;
-    struct tw_map_entry *entry = tw_map_put(&c->resumed, file);
-    entry->value = TW_ARENA_ARRAY(&c->folder.arena, uint64_t, 1);
-    *(uint64_t *)entry->value = offset;
+    *TW_MAP_ENSURE(&c->resumed, file, uint64_t) = offset;
 }
 
 static uint64_t shipped_before(const struct capture *c, struct tw_str file)
@@ -322,7 +320,7 @@ static void capture_close(void *reader)
     struct capture *c = reader;
     tw_msprof_folder_free(&c->folder);
     tw_msprof_order_free(&c->order);
-    tw_map_free(&c->resumed, NULL);
+    tw_map_free(&c->resumed, free);
     tw_buf_free(&c->listing);
     tw_buf_free(&c->file_name);
     tw_buf_free(&c->problem);
