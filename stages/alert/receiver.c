@@ -5,12 +5,11 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "base/utf8.h"
+#include "base/typed.h"
 
 #define ALERTS_PATH "/api/v2/alerts"
 #define FIRST_BACKOFF_US TW_MILLIS(500)
 #define LONGEST_BACKOFF_US TW_SECONDS(15)
-#define LONGEST_SECRET_BYTES TW_KIB(16)
 #define KEPT_REPLY_BYTES 300
 
 struct tw_post {
@@ -26,20 +25,14 @@ struct tw_post {
 /* The file's one line, to be released with free(); NULL with the cause. */
 static char *read_secret(const char *path, struct tw_error *err)
 {
-    struct tw_buf saved = {0};
-    struct tw_buf text = {0};
-    char *secret = NULL;
-    if (tw_buf_read_file(&saved, path, LONGEST_SECRET_BYTES, err) == TW_OK) {
-        tw_utf8_add_saved_text(&text, tw_buf_str(&saved));
-        secret = tw_str_dup(tw_str_trim(tw_buf_str(&text)));
-    }
+    char *content = tw_read_secret(path, err);
+    char *secret = content ? tw_str_dup(tw_str_trim(tw_str_of(content))) : NULL;
+    free(content);
     if (secret && (!*secret || strpbrk(secret, "\r\n"))) {
         tw_error_set(err, "%s must hold one line", path);
         free(secret);
         secret = NULL;
     }
-    tw_buf_free(&saved);
-    tw_buf_free(&text);
     return secret;
 }
 

@@ -3,6 +3,8 @@
 #include "base/alloc.h"
 #include "base/utf8.h"
 
+#define LARGEST_SECRET_BYTES TW_MIB(1)
+
 /* Longer ones come before their prefixes. */
 static const struct {
     const char *saved, *meant;
@@ -43,6 +45,22 @@ enum tw_status tw_read_typed_text(struct tw_buf *out, const char *path, size_t l
         tw_add_typed_text(out, tw_buf_str(&saved));
     tw_buf_free(&saved);
     return status;
+}
+
+char *tw_read_secret(const char *path, struct tw_error *err)
+{
+    struct tw_buf saved = {0};
+    struct tw_buf text = {0};
+    char *secret = NULL;
+    if (tw_buf_read_file(&saved, path, LARGEST_SECRET_BYTES, err) == TW_OK) {
+        tw_utf8_add_saved_text(&text, tw_buf_str(&saved));
+        while (text.len && (text.data[text.len - 1] == '\n' || text.data[text.len - 1] == '\r'))
+            text.len--;
+        secret = tw_str_dup(tw_buf_str(&text));
+    }
+    tw_buf_free(&saved);
+    tw_buf_free(&text);
+    return secret;
 }
 
 enum tw_status tw_refuse_typography(struct tw_str value, struct tw_error *err)

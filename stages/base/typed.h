@@ -11,5 +11,9 @@ void tw_add_typed_text(struct tw_buf *out, struct tw_str saved);
 enum tw_status tw_read_typed_text(struct tw_buf *out, const char *path, size_t limit_bytes,
                                   struct tw_error *err);
 
+/* A file's content, only decoded and without its final line break, to be released with free(); NULL
+ * on failure. */
+char *tw_read_secret(const char *path, struct tw_error *err);
+
 /* Fails if a value starts with a word processor's quote or dash, which would pass for text. */
 enum tw_status tw_refuse_typography(struct tw_str value, struct tw_error *err);

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/typed.h"
-#include "base/utf8.h"
 
 #define LARGEST_FILE_BYTES TW_MIB(1)
 #define AT(field) offsetof(struct tw_kafka_options, field)
@@ -42,22 +41,6 @@ const struct tw_option_set tw_kafka_option_set = {
         {0},
     },
 };
-
-char *tw_read_secret(const char *path, struct tw_error *err)
-{
-    struct tw_buf saved = {0};
-    struct tw_buf text = {0};
-    char *secret = NULL;
-    if (tw_buf_read_file(&saved, path, LARGEST_FILE_BYTES, err) == TW_OK) {
-        tw_utf8_add_saved_text(&text, tw_buf_str(&saved));
-        while (text.len && (text.data[text.len - 1] == '\n' || text.data[text.len - 1] == '\r'))
-            text.len--;
-        secret = tw_str_dup(tw_buf_str(&text));
-    }
-    tw_buf_free(&saved);
-    tw_buf_free(&text);
-    return secret;
-}
 
 static enum tw_status set(rd_kafka_conf_t *conf, struct tw_str setting, bool from_file,
                           struct tw_error *err)

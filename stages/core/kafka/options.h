@@ -22,6 +22,3 @@ extern const struct tw_option_set tw_kafka_option_set;
 /* Applies -F, then -X, then --secret, then -b. No message holds a property's value. */
 enum tw_status tw_kafka_options_apply(const struct tw_kafka_options *options, rd_kafka_conf_t *conf,
                                       struct tw_error *err);
-
-/* A file's content without its final line break, to be released with free(); NULL on failure. */
-char *tw_read_secret(const char *path, struct tw_error *err);

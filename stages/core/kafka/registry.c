@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 
 #include "base/map.h"
+#include "base/typed.h"
 #include "core/avro/type.h"
 #include "core/json.h"
 
