@@ -93,6 +93,28 @@ static uint32_t utf16_unit(const char *at, bool big_endian)
     return (uint32_t)(uint8_t)at[!big_endian] << 8 | (uint8_t)at[big_endian];
 }
 
+void tw_utf8_add_utf16(struct tw_buf *out, struct tw_str *bytes, bool big_endian)
+{
+    size_t at = 0;
+    for (; at + 2 <= bytes->len; at += 2) {
+        uint32_t code = utf16_unit(bytes->ptr + at, big_endian);
+        if ((code & 0xFC00) == 0xD800) {
+            if (at + 4 > bytes->len)
+                break;
+            uint32_t low = utf16_unit(bytes->ptr + at + 2, big_endian);
+            if ((low & 0xFC00) == 0xDC00) {
+                code = 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
+                at += 2;
+            }
+        }
+        if (code < 0x80)
+            tw_buf_add_char(out, (char)code);
+        else
+            tw_utf8_add_code(out, code);
+    }
+    *bytes = tw_str_skip(*bytes, at);
+}
+
 void tw_utf8_add_saved_text(struct tw_buf *out, struct tw_str saved)
 {
     enum tw_byte_order order = tw_utf16_order(saved);
@@ -103,13 +125,7 @@ void tw_utf8_add_saved_text(struct tw_buf *out, struct tw_str saved)
     }
     bool big_endian = order == TW_UTF16_BIG;
     tw_eat(&saved, big_endian ? "\xFE\xFF" : "\xFF\xFE");
-    for (size_t at = 0; at + 2 <= saved.len; at += 2) {
-        uint32_t code = utf16_unit(saved.ptr + at, big_endian);
-        uint32_t next = at + 4 <= saved.len ? utf16_unit(saved.ptr + at + 2, big_endian) : 0;
-        if ((code & 0xFC00) == 0xD800 && (next & 0xFC00) == 0xDC00) {
-            code = 0x10000 + ((code & 0x3FF) << 10 | (next & 0x3FF));
-            at += 2;
-        }
-        tw_utf8_add_code(out, code);
-    }
+    tw_utf8_add_utf16(out, &saved, big_endian);
+    if (saved.len >= 2)
+        tw_utf8_add_code(out, REPLACEMENT);
 }

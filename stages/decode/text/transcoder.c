@@ -19,38 +19,13 @@ static enum tw_encoding encoding_of(struct tw_str head)
     return encodings[tw_utf16_order(head)];
 }
 
-static uint32_t unit_at(const char *at, enum tw_encoding encoding)
-{
-    bool big = encoding == TW_ENCODING_UTF16BE;
-    return (uint32_t)(uint8_t)at[!big] << 8 | (uint8_t)at[big];
-}
-
-/* Leaves in `*bytes` the start of a character whose rest is yet to come. */
 static struct tw_str from_utf16(struct tw_str *bytes, enum tw_encoding encoding,
                                 struct tw_arena *arena)
 {
     /* No unit takes more than three bytes, so the buffer never leaves the arena. */
     size_t most = bytes->len / 2 * 3 + 1;
     struct tw_buf out = {.data = tw_arena_alloc(arena, most), .cap = most};
-    size_t at = 0;
-    for (; at + 2 <= bytes->len; at += 2) {
-        uint32_t code = unit_at(bytes->ptr + at, encoding);
-        if (code < 0x80) {
-            out.data[out.len++] = (char)code;
-            continue;
-        }
-        if ((code & 0xFC00) == 0xD800) {
-            if (at + 4 > bytes->len)
-                break;
-            uint32_t low = unit_at(bytes->ptr + at + 2, encoding);
-            if ((low & 0xFC00) == 0xDC00) {
-                code = 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
-                at += 2;
-            }
-        }
-        tw_utf8_add_code(&out, code);
-    }
-    *bytes = tw_str_skip(*bytes, at);
+    tw_utf8_add_utf16(&out, bytes, encoding == TW_ENCODING_UTF16BE);
     return tw_buf_str(&out);
 }
 
