@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "decode/capture.h"
 #include "decode/codes/patterns.h"
-#include "decode/format.h"
 #include "decode/links/batch.h"
 #include "schemas/evidence.h"
 
@@ -13,22 +13,6 @@
 #define MOST_FILES 200000
 #define TICK_EVERY_US TW_MINUTES(1)
 #define PLACEMENT_EVERY_US TW_MINUTES(10)
-
-struct capture {
-    struct tw_decoding d;
-    struct tw_arena arena; /* holds the origin */
-    struct tw_tally tally;
-    struct tw_outflow_list outflows;
-    struct tw_map offsets; /* of uint64_t, by file */
-    uint64_t position;
-    bool ended, unreadable;
-    int64_t announced_at;
-
-    const struct tw_format *format; /* NULL until it is known */
-    void *format_state;
-    struct tw_buf head; /* the bytes that wait for that */
-    uint64_t head_offset;
-};
 
 static enum tw_status decode_start(void *self, struct tw_error *err)
 {
@@ -74,19 +58,6 @@ static void capture_close(void *state)
     drop_contents(c);
     TW_VEC_FREE(&c->outflows);
     free(c);
-}
-
-static uint64_t *offset_of(struct capture *c, struct tw_str file)
-{
-    return TW_MAP_ENSURE(&c->offsets, file, uint64_t);
-}
-
-static void adopt_format(struct capture *c, const struct tw_format *format)
-{
-    c->format = format;
-    c->unreadable = !format;
-    if (format)
-        c->format_state = format->open(c->d.options);
 }
 
 static void sniff(struct capture *c, bool last)
@@ -390,79 +361,6 @@ static size_t capture_held_bytes(const void *state)
            (c->format ? c->format->held_bytes(c->format_state) : 0);
 }
 
-static void capture_save(const void *state, void *checkpoint, struct tw_arena *arena)
-{
-    const struct capture *c = state;
-    struct tw_capture_state *saved = checkpoint;
-    *saved = (struct tw_capture_state){
-        .node_assumed = c->d.node_assumed,
-        .job_assumed = c->d.job_assumed,
-        .ended = c->ended,
-        .position = c->position,
-        .lost_bytes = c->d.lost_bytes,
-        .cut = c->d.cut,
-        .outflows = c->outflows,
-        .tally = tw_tally_save(&c->tally, arena),
-        .unreadable = c->unreadable,
-        .head = tw_buf_str(&c->head),
-        .head_offset = c->head_offset,
-        .announced_at = c->announced_at,
-    };
-    if (c->d.origin)
-        saved->origin = *c->d.origin;
-    TW_ARENA_LIST(arena, &saved->offsets, c->offsets.len);
-    struct tw_uint64_entry *out = saved->offsets.items;
-    TW_MAP_EACH (file, &c->offsets)
-        *out++ = (struct tw_uint64_entry){file->key, *(const uint64_t *)file->value};
-    if (c->format) {
-        saved->format = tw_str_of(c->format->name);
-        c->format->save(c->format_state, saved, arena);
-    }
-}
-
-static void load_outflow(struct capture *c, struct tw_outflow outflow)
-{
-    for (enum tw_topic topic = TW_TOPIC_RAW; topic < TW_TOPIC_COUNT; topic++) {
-        if (tw_str_is(outflow.topic, tw_topics[topic].name)) {
-            outflow.topic = tw_str_of(tw_topics[topic].name); /* which outlives the checkpoint */
-            TW_VEC_PUSH(&c->outflows, outflow);
-        }
-    }
-}
-
-static enum tw_status capture_load(void *state, const void *checkpoint, struct tw_error *err)
-{
-    struct capture *c = state;
-    const struct tw_capture_state *saved = checkpoint;
-    c->ended = saved->ended;
-    /* It has no origin after its end, or while all its messages have been refused. */
-    if (saved->origin.capture.len || saved->offsets.len)
-        c->d.origin = tw_type_clone(&tw_origin_type, &saved->origin, &c->arena);
-    c->d.node_assumed = saved->node_assumed;
-    c->d.job_assumed = saved->job_assumed;
-    c->d.lost_bytes = saved->lost_bytes;
-    c->d.cut = saved->cut;
-    c->position = saved->position;
-    c->unreadable = saved->unreadable;
-    c->head_offset = saved->head_offset;
-    c->announced_at = saved->announced_at;
-    tw_buf_set(&c->head, saved->head);
-    tw_tally_load(&c->tally, &saved->tally);
-    TW_VEC_EACH (file, &saved->offsets)
-        *offset_of(c, file->key) = file->value;
-    TW_VEC_EACH (outflow, &saved->outflows)
-        load_outflow(c, *outflow);
-
-    if (saved->format.len == 0)
-        return TW_OK;
-    tw_buf_free(&c->head); /* or a format would be sought again */
-    adopt_format(c, tw_format_named(saved->format));
-    if (!c->format)
-        return tw_fail(err, TW_BAD_RECORD, "this version has no format \"%.*s\"",
-                       TW_STR_ARG(saved->format));
-    return c->format->load(c->format_state, saved, err);
-}
-
 const struct tw_stage tw_stage_decode = {
     .name = "decode",
     .summary = "turn the bytes of files into events",
@@ -477,6 +375,6 @@ const struct tw_stage tw_stage_decode = {
     .close = capture_close,
     .held_bytes = capture_held_bytes,
     .checkpoint = &tw_capture_state_type,
-    .save = capture_save,
-    .load = capture_load,
+    .save = tw_capture_save,
+    .load = tw_capture_load,
 };
