@@ -8,12 +8,22 @@ static bool is_mark(char c)
     return c == '.' || c == ',';
 }
 
-static bool starts_with_group(struct tw_str text)
+static size_t leading_digits(struct tw_str text)
 {
     size_t digits = 0;
     while (digits < text.len && tw_is_digit(text.ptr[digits]))
         digits++;
-    return digits == GROUP_DIGITS;
+    return digits;
+}
+
+/* Not the point of 1024.000, 0.500 or 1,024.000. */
+static bool divides_thousands(struct tw_str text, size_t at)
+{
+    size_t sign = tw_str_starts(text, "-");
+    size_t first = leading_digits(tw_str_skip(text, sign));
+    return first && first <= GROUP_DIGITS && text.ptr[sign] != '0' &&
+           text.ptr[at] == text.ptr[sign + first] &&
+           leading_digits(tw_str_skip(text, at + 1)) == GROUP_DIGITS;
 }
 
 /* The number as C writes it, in `out`; empty if a mark stands where none can. `point` is the
@@ -23,8 +33,7 @@ static struct tw_str plain(struct tw_str text, size_t point, char out[LONGEST_NU
     size_t len = 0;
     for (size_t i = 0; i < text.len; i++) {
         bool divides = i != point && is_mark(text.ptr[i]);
-        if (len == LONGEST_NUMBER_BYTES ||
-            (divides && !(i && starts_with_group(tw_str_skip(text, i + 1)))))
+        if (len == LONGEST_NUMBER_BYTES || (divides && !divides_thousands(text, i)))
             return TW_STR("");
         if (!divides)
             out[len++] = (char)(i == point ? '.' : text.ptr[i]);

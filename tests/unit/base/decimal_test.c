@@ -24,11 +24,12 @@ Test(decimal, the_last_mark_that_stands_once_is_the_decimal_one)
 Test(decimal, a_whole_number_may_have_thousands_or_zeros_but_no_lost_digits)
 {
     uint64_t value;
-    for (const char *const *text =
-             (const char *[]){"1024", "1,024", "1.024", "1024.0", "1.024,00", NULL};
+    for (const char *const *text = (const char *[]){"1024", "1,024", "1.024", "1024.0", "1.024,00",
+                                                    "1024.000", "1,024.000", NULL};
          *text; text++)
         cr_assert(tw_str_to_whole(tw_str_of(*text), &value) && value == 1024, "%s", *text);
-    for (const char *const *text = (const char *[]){"", "1024.5", "-1", "3.36E+07", NULL}; *text;
-         text++)
+    for (const char *const *text =
+             (const char *[]){"", "1024.5", "-1", "3.36E+07", "0.500", "1024.500", NULL};
+         *text; text++)
         cr_assert_not(tw_str_to_whole(tw_str_of(*text), &value), "%s", *text);
 }
