@@ -79,9 +79,7 @@ static void insert_region(struct tw_memory *memory, struct tw_memory_region adde
         added.end = TW_MAX(outer.end, inner.end);
         added.initialized = false;
     }
-    TW_VEC_PUSH(regions, added);
-    memmove(regions->items + at + 1, regions->items + at, (regions->len - 1 - at) * sizeof added);
-    regions->items[at] = added;
+    TW_VEC_INSERT(regions, at, added);
 }
 
 void tw_memory_allocate(struct tw_memory *memory, const struct tw_allocation *allocation)

@@ -41,10 +41,7 @@ static void insert_span(struct tw_written *written, struct tw_byte_span span)
     if (span.start >= span.end)
         return;
     size_t at = first_span_after(written, span.start);
-    TW_VEC_PUSH(&written->spans, span);
-    struct tw_byte_span *items = written->spans.items;
-    memmove(items + at + 1, items + at, (written->spans.len - 1 - at) * sizeof span);
-    items[at] = span;
+    TW_VEC_INSERT(&written->spans, at, span);
     *written->bits.held_bytes += 2 * sizeof span;
 }
 
