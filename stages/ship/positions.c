@@ -72,7 +72,8 @@ enum tw_status tw_position_file_open(struct tw_position_file *file, const char *
     if (access(file->path, F_OK) != 0 && errno == ENOENT)
         return TW_OK;
 
-    struct tw_container_reader reader = {0};
+    /* A directory's position lists each of its files. */
+    struct tw_container_reader reader = {.long_records = true};
     enum tw_status status = tw_buf_read_file(&reader.pending, file->path, LARGEST_BYTES, err);
     if (status == TW_OK && (status = read_positions(&reader, take, taker, err)) != TW_OK)
         tw_error_set(err, "--positions: %s is not a position file (%s); remove it to start afresh",

@@ -263,9 +263,10 @@ static void *read_record(struct tw_container_reader *reader, const struct tw_typ
                          struct tw_arena *arena, struct tw_error *err)
 {
     struct tw_str rest = tw_cursor_rest(&reader->block);
-    struct tw_cursor in = tw_cursor_on(tw_str_take(rest, LARGEST_RECORD_BYTES));
+    size_t most_bytes = reader->long_records ? rest.len : LARGEST_RECORD_BYTES;
+    struct tw_cursor in = tw_cursor_on(tw_str_take(rest, most_bytes));
     void *record = tw_type_read(type, reader->schema, &in, arena, err);
-    if (!record && in.failed && rest.len > LARGEST_RECORD_BYTES)
+    if (!record && in.failed && rest.len > most_bytes)
         return tw_fail(err, NULL, "a record is damaged or too large: the limit is 1 MiB");
     reader->block.at = in.at;
     return record;

@@ -39,6 +39,7 @@ struct tw_container_reader {
     struct tw_buf pending; /* what has been added; the first `used` bytes are done with */
     size_t used;
     bool seeking_sync; /* after damage, bytes are skipped up to the next sync marker */
+    bool long_records; /* may be set at the start: a record may fill a block, and not just 1 MiB */
 
     const struct tw_avro_schema *schema; /* the writer's */
     struct tw_avro_schema *foreign;      /* the same, owned, unless it is one of ours */
