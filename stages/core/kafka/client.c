@@ -56,15 +56,11 @@ void tw_kafka_set(rd_kafka_conf_t *conf, const char *name, const char *format, .
     tw_buf_free(&value);
 }
 
-void tw_kafka_prefer(rd_kafka_conf_t *conf, const char *name, const char *value)
+void tw_kafka_prefer(const struct tw_kafka *kafka, rd_kafka_conf_t *conf, const char *name,
+                     const char *alias, const char *value)
 {
-    char chosen[64] = "";
-    char usual[64] = "";
-    rd_kafka_conf_t *untouched = rd_kafka_conf_new();
-    rd_kafka_conf_get(conf, name, chosen, &(size_t){sizeof chosen});
-    rd_kafka_conf_get(untouched, name, usual, &(size_t){sizeof usual});
-    rd_kafka_conf_destroy(untouched);
-    if (strcmp(chosen, usual) == 0)
+    if (!tw_map_find(&kafka->chosen, tw_str_of(name)) &&
+        !(alias && tw_map_find(&kafka->chosen, tw_str_of(alias))))
         tw_kafka_set(conf, name, "%s", value);
 }
 
@@ -165,7 +161,7 @@ struct tw_kafka *tw_kafka_connect(const struct tw_kafka_options *options, size_t
     kafka->patient = patient;
     kafka->settings = rd_kafka_conf_new();
     set_defaults(kafka);
-    if (tw_kafka_options_apply(options, kafka->settings, err) != TW_OK)
+    if (tw_kafka_options_apply(options, kafka->settings, &kafka->chosen, err) != TW_OK)
         goto fail;
     size_t size = 0;
     if (rd_kafka_conf_get(kafka->settings, "bootstrap.servers", NULL, &size) != RD_KAFKA_CONF_OK) {
@@ -191,6 +187,7 @@ void tw_kafka_close(struct tw_kafka *kafka)
     if (kafka->scout)
         rd_kafka_destroy(kafka->scout);
     rd_kafka_conf_destroy(kafka->settings);
+    tw_map_free(&kafka->chosen, NULL);
     tw_map_free(&kafka->names, NULL);
     free(kafka);
 }

@@ -19,6 +19,7 @@ struct tw_kafka {
     bool patient;       /* waits for good, not for --timeout */
 
     rd_kafka_conf_t *settings; /* the user's, over our defaults */
+    struct tw_map chosen;      /* the names of the user's */
     rd_kafka_t *scout;         /* asks questions; it sees past open transactions */
     struct tw_map names;
     struct tw_complaint outage;
@@ -39,8 +40,9 @@ const char *tw_kafka_topic(struct tw_kafka *kafka, enum tw_topic topic);
 /* The settings for a new client. Add what it cannot work without, then make it. */
 rd_kafka_conf_t *tw_kafka_settings(const struct tw_kafka *kafka);
 TW_PRINTF(3, 4) void tw_kafka_set(rd_kafka_conf_t *conf, const char *name, const char *format, ...);
-/* Sets it unless the user has chosen another value than the library's own. */
-void tw_kafka_prefer(rd_kafka_conf_t *conf, const char *name, const char *value);
+/* Sets it unless the user has, under that name or its alias, which may be NULL. */
+void tw_kafka_prefer(const struct tw_kafka *kafka, rd_kafka_conf_t *conf, const char *name,
+                     const char *alias, const char *value);
 
 /* Takes the settings over. */
 rd_kafka_t *tw_kafka_new_client(rd_kafka_type_t type, rd_kafka_conf_t *conf, struct tw_error *err);

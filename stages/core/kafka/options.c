@@ -42,8 +42,8 @@ const struct tw_option_set tw_kafka_option_set = {
     },
 };
 
-static enum tw_status set(rd_kafka_conf_t *conf, struct tw_str setting, bool from_file,
-                          struct tw_error *err)
+static enum tw_status set(rd_kafka_conf_t *conf, struct tw_map *chosen, struct tw_str setting,
+                          bool from_file, struct tw_error *err)
 {
     struct tw_str key;
     struct tw_str given;
@@ -65,13 +65,17 @@ static enum tw_status set(rd_kafka_conf_t *conf, struct tw_str setting, bool fro
                          from_file && result == RD_KAFKA_CONF_INVALID
                              ? "the file's content is no value for it"
                              : why);
+    key = tw_str_trim(key);
+    tw_eat(&key, "topic.");
+    tw_map_put(chosen, key);
     free(name);
     free(text);
     free(secret);
     return status;
 }
 
-static enum tw_status set_from_file(rd_kafka_conf_t *conf, const char *path, struct tw_error *err)
+static enum tw_status set_from_file(rd_kafka_conf_t *conf, struct tw_map *chosen, const char *path,
+                                    struct tw_error *err)
 {
     struct tw_buf text = {0};
     enum tw_status status = tw_read_typed_text(&text, path, LARGEST_FILE_BYTES, err);
@@ -79,7 +83,7 @@ static enum tw_status set_from_file(rd_kafka_conf_t *conf, const char *path, str
     for (int number = 1; status == TW_OK && rest.len; number++) {
         struct tw_str line = tw_str_trim(tw_eat_field(&rest, '\n'));
         if (line.len && line.ptr[0] != '#' && line.ptr[0] != '!' &&
-            set(conf, line, false, err) != TW_OK)
+            set(conf, chosen, line, false, err) != TW_OK)
             status = tw_fail(err, TW_FATAL, "%s:%d: %s", path, number, err->text);
     }
     tw_buf_free(&text);
@@ -87,16 +91,16 @@ static enum tw_status set_from_file(rd_kafka_conf_t *conf, const char *path, str
 }
 
 enum tw_status tw_kafka_options_apply(const struct tw_kafka_options *options, rd_kafka_conf_t *conf,
-                                      struct tw_error *err)
+                                      struct tw_map *chosen, struct tw_error *err)
 {
     TW_VEC_EACH (path, &options->property_files)
-        if (set_from_file(conf, *path, err) != TW_OK)
+        if (set_from_file(conf, chosen, *path, err) != TW_OK)
             return TW_FATAL;
     TW_VEC_EACH (setting, &options->properties)
-        if (set(conf, tw_str_of(*setting), false, err) != TW_OK)
+        if (set(conf, chosen, tw_str_of(*setting), false, err) != TW_OK)
             return tw_fail(err, TW_FATAL, "-X: %s", err->text);
     TW_VEC_EACH (setting, &options->secrets)
-        if (set(conf, tw_str_of(*setting), true, err) != TW_OK)
+        if (set(conf, chosen, tw_str_of(*setting), true, err) != TW_OK)
             return tw_fail(err, TW_FATAL, "--secret: %s", err->text);
     if (options->brokers)
         rd_kafka_conf_set(conf, "bootstrap.servers", options->brokers, NULL, 0);

@@ -3,6 +3,7 @@
 
 #include <librdkafka/rdkafka.h>
 
+#include "base/map.h"
 #include "core/option.h"
 
 struct tw_kafka_options {
@@ -19,6 +20,7 @@ struct tw_kafka_options {
 
 extern const struct tw_option_set tw_kafka_option_set;
 
-/* Applies -F, then -X, then --secret, then -b. No message holds a property's value. */
+/* Applies -F, then -X, then --secret, then -b. No message holds a property's value. The names of
+ * what was set are added to `chosen`, without any "topic." before them. */
 enum tw_status tw_kafka_options_apply(const struct tw_kafka_options *options, rd_kafka_conf_t *conf,
-                                      struct tw_error *err);
+                                      struct tw_map *chosen, struct tw_error *err);

@@ -46,9 +46,9 @@ enum tw_status tw_producer_open(struct tw_producer *producer, struct tw_wire *wi
     /* librdkafka sends no more to a partition while five messages are in flight to it, and its
      * thread then spins if another has lingered its time. So a batch holds fewer than five chunks,
      * and what a transaction's commit will flush anyway is in no hurry. */
-    tw_kafka_prefer(conf, "batch.size", "524288");
+    tw_kafka_prefer(wire->kafka, conf, "batch.size", NULL, "524288");
     if (transactional_id) {
-        tw_kafka_prefer(conf, "linger.ms", "250");
+        tw_kafka_prefer(wire->kafka, conf, "linger.ms", "queue.buffering.max.ms", "250");
         tw_kafka_set(conf, "transactional.id", "%s", transactional_id);
         tw_kafka_set(conf, "transaction.timeout.ms", "%" PRId64, transaction_timeout_us / 1000);
     } else {

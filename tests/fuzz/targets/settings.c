@@ -50,7 +50,10 @@ static void kafka_properties(struct tw_str input)
     struct tw_error err;
     const char *path = fuzz_file_with(input);
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
-    tw_kafka_options_apply(&(struct tw_kafka_options){.property_files = {&path, 1}}, conf, &err);
+    struct tw_map chosen = {0};
+    tw_kafka_options_apply(&(struct tw_kafka_options){.property_files = {&path, 1}}, conf, &chosen,
+                           &err);
+    tw_map_free(&chosen, NULL);
     rd_kafka_conf_destroy(conf);
 }
 
