@@ -20,11 +20,28 @@ static const char *eat_habit(struct tw_str *text)
     return NULL;
 }
 
+void tw_add_windows_marks(struct tw_buf *out, struct tw_str s)
+{
+    static const char *const marks[UINT8_MAX + 1] = {
+        [0x84] = "„", [0x91] = "‘", [0x92] = "’", [0x93] = "“",
+        [0x94] = "”", [0x96] = "–", [0x97] = "—", [0xA0] = "\u00A0",
+    };
+    while (s.len) {
+        size_t valid = tw_utf8_valid_len(s);
+        const char *mark = valid < s.len ? marks[(uint8_t)s.ptr[valid]] : NULL;
+        tw_buf_add(out, tw_str_take(s, mark ? valid : valid + 1));
+        tw_buf_add_text(out, mark);
+        s = tw_str_skip(s, valid + 1);
+    }
+}
+
 void tw_add_typed_text(struct tw_buf *out, struct tw_str saved)
 {
     struct tw_buf decoded = {0};
+    struct tw_buf marked = {0};
     tw_utf8_add_saved_text(&decoded, saved);
-    for (struct tw_str rest = tw_buf_str(&decoded); rest.len;) {
+    tw_add_windows_marks(&marked, tw_buf_str(&decoded));
+    for (struct tw_str rest = tw_buf_str(&marked); rest.len;) {
         const char *meant = eat_habit(&rest);
         if (meant) {
             tw_buf_add_text(out, meant);
@@ -34,6 +51,7 @@ void tw_add_typed_text(struct tw_buf *out, struct tw_str saved)
         }
     }
     tw_buf_free(&decoded);
+    tw_buf_free(&marked);
 }
 
 enum tw_status tw_read_typed_text(struct tw_buf *out, const char *path, size_t limit_bytes,

@@ -3,6 +3,9 @@
 
 #include "base/buf.h"
 
+/* Appends `s`, with UTF-8 for the quotes, dashes and non-breaking spaces of Windows-1252. */
+void tw_add_windows_marks(struct tw_buf *out, struct tw_str s);
+
 /* Appends the text in UTF-8, with a line feed for each kind of line end, and with the invisible
  * characters of web pages made plain. */
 void tw_add_typed_text(struct tw_buf *out, struct tw_str saved);

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import html
 import io
 import json
 import re
@@ -50,6 +51,10 @@ COPIED = {
 CURLY = replacing(('"([^"\n]*)"', r"“\1”"), ("'([^'\n]*)'", r"‘\1’"), (" - ", " – "))  # noqa: RUF001
 
 
+def in_windows_1252(save):
+    return lambda text: save(text).decode().encode("cp1252", "replace")
+
+
 def cri_in_parts(line):
     stamp, half = "2026-03-03T09:15:02.000000001Z stderr", len(line) // 2
     return f"{stamp} P {line[:half]}\n{stamp} F {line[half:]}"
@@ -69,6 +74,9 @@ HANDED_OVER = {
     "markdown": lambda text: f"It fails so:\n\n```text\n{text}```\n\nAny idea?\n".encode(),
     "quoted": lines(lambda line: "> " + line),
     "word-processor": CURLY,
+    "windows-1252": in_windows_1252(CURLY),
+    "html": lambda text: html.escape(text).encode(),
+    "html-spaces": lambda text: html.escape(text, quote=False).replace("  ", " &nbsp;").encode(),
     "invalid-utf8": lambda text: text.encode().replace(b"n17", b"n\xff") + b"caf\xe9 \xff\n",
 }
 # These also say that a line is a program's, and not the kernel's.

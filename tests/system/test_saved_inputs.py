@@ -128,8 +128,16 @@ def test_logs(results, way, names):
 
 @pytest.mark.parametrize("topic", ["codes", "links"])
 def test_cuts_and_restarts_change_nothing(saved_logs, topic):
-    ways = [saved_logs / way for way in ("rank", "coloured-tokens", "spreadsheet")]
+    ways = [saved_logs / way for way in ("rank", "coloured-tokens", "spreadsheet", "windows-1252")]
     assert_cuts_change_nothing(topic, *ways, chunk_sizes=(50,))
+
+
+@pytest.mark.parametrize("trace", ["^[[0m", "ESC[0m", "\\033[0m", "&lt;null&gt;"])
+def test_a_run_of_calls_is_cleaned_as_single_ones_are(tmp_path, trace):
+    calls = "".join(HipThread().call("hipFree", "hipErrorInvalidValue") for _ in range(40))
+    (tmp_path / "log").write_text(re.sub("Returned.*", lambda m: m[0] + trace, calls))
+    assert trace not in "".join(event["text"] for event in emitted("codes", tmp_path / "log"))
+    assert_cuts_change_nothing("codes", tmp_path / "log", chunk_sizes=(50,))
 
 
 def judged(option):
@@ -192,11 +200,16 @@ patterns:
 SUPPRESSIONS = 'suppressions:\n  - kind: "api.app"\n    expires: 2999-01-01\n'
 ACTIONS = 'actions:\n- name: a\n  module: "pebb"\n  duration: 1000\n  log_interval: 1001\n'
 TYPED = STORED | COPIED | {"comments": lines(lambda line: f"# why\n{line}")}
-QUOTING = TYPED | {"word-processor": CURLY, "inline-comments": lines(lambda line: f"{line} # why")}
+QUOTING = TYPED | {
+    "word-processor": CURLY,
+    "windows-1252": saving.in_windows_1252(CURLY),
+    "inline-comments": lines(lambda line: f"{line} # why"),
+}
 YAML = QUOTING | {"tab-indented": replacing(("^  ", "\t")), "fence": replacing((r"\A", "```\n"))}
 # The only ways in which a small file is not read, with words of their messages.
 REFUSED_FILES = {
     "word-processor": "is a word processor's mark",
+    "windows-1252": "is a word processor's mark",
     "tab-indented": "not with a tab",
     "fence": "remove Markdown's fence",
 }

@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "decode/codes/reading.h"
 #include "decode/codes/status.h"
+#include "decode/text/scrub.h"
 
 /* More than this after a status is not just its outputs: another program may have cut in. */
 #define LONGEST_OUTPUTS_BYTES 60
@@ -115,14 +116,6 @@ bool tw_read_hip_return(struct tw_reading *r)
     return found ? rest.len <= LONGEST_OUTPUTS_BYTES : is_entry(r->line->text);
 }
 
-static bool is_printable_ascii(struct tw_str text)
-{
-    bool printable = true;
-    for (size_t i = 0; i < text.len; i++)
-        printable &= (uint8_t)(text.ptr[i] - ' ') <= '~' - ' ';
-    return printable;
-}
-
 /* Takes a line that is one entry, or one return with nothing in it that would have been cleaned. */
 bool tw_skim_hip_log(struct tw_reading *r)
 {
@@ -135,7 +128,7 @@ bool tw_skim_hip_log(struct tw_reading *r)
     struct tw_code_event call = tw_reading_event(r, TW_CODE_TYPE_SUCCESS, TW_CODE_SOURCE_HIP);
     if (!eat_return(r, before, &rest, &call) || !call.has_value ||
         rest.len > LONGEST_OUTPUTS_BYTES || eat_to_status(&rest, &unused) ||
-        !is_printable_ascii(call.text))
+        !tw_is_surely_clean(call.text))
         return false;
     tw_reading_add(r, &call);
     return true;

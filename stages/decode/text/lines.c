@@ -16,12 +16,19 @@ struct tw_matcher *tw_lines_matcher(const struct tw_literal *triggers, size_t co
     TW_VEC(struct tw_literal) all = {0};
     for (size_t i = 0; i < count; i++)
         TW_VEC_PUSH(&all, triggers[i]);
-    for (size_t i = 0; tw_pasting_trace(i); i++)
-        TW_VEC_PUSH(&all, (struct tw_literal){tw_str_of(tw_pasting_trace(i)), TW_PASTED});
     for (const char *const *trace = tw_envelope_traces; *trace; trace++)
         TW_VEC_PUSH(&all, (struct tw_literal){tw_str_of(*trace), TW_ENVELOPED});
+    struct tw_arena arena = {0};
+    for (size_t i = 0, sought = all.len; i < sought; i++) {
+        struct tw_str spelling = tw_windows_spelling(all.items[i].text, &arena);
+        if (!tw_str_eq(spelling, all.items[i].text))
+            TW_VEC_PUSH(&all, (struct tw_literal){spelling, TW_PASTED});
+    }
+    for (size_t i = 0; tw_pasting_trace(i); i++)
+        TW_VEC_PUSH(&all, (struct tw_literal){tw_str_of(tw_pasting_trace(i)), TW_PASTED});
     struct tw_matcher *matcher = tw_matcher_new(all.items, all.len);
     TW_VEC_FREE(&all);
+    tw_arena_free(&arena);
     return matcher;
 }
 

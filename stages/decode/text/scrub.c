@@ -1,5 +1,7 @@
 #include "decode/text/scrub.h"
 
+#include "base/typed.h"
+
 #define ESC '\x1B'
 #define LONGEST_COMMAND_BYTES 2048
 
@@ -33,11 +35,39 @@ static const struct trace {
     {"“", "\""},
     {"”", "\""},
     {"„", "\""},
+    /* A page's source. */
+    {"&quot;", "\""},
+    {"&#34;", "\""},
+    {"&apos;", "'"},
+    {"&#39;", "'"},
+    {"&#039;", "'"},
+    {"&#x27;", "'"},
+    {"&lt;", "<"},
+    {"&gt;", ">"},
+    {"&amp;", "&"},
+    {"&nbsp;", " "},
 };
 
 const char *tw_pasting_trace(size_t index)
 {
     return index < TW_LEN(traces) ? traces[index].text : NULL;
+}
+
+struct tw_str tw_windows_spelling(struct tw_str text, struct tw_arena *arena)
+{
+    char *out = tw_arena_alloc(arena, text.len);
+    for (size_t i = 0; i < text.len; i++) {
+        bool after_blank = i && text.ptr[i - 1] == ' ';
+        bool opens = i == 0 || after_blank;
+        out[i] = text.ptr[i];
+        if (out[i] == '"')
+            out[i] = opens ? '\x93' : '\x94';
+        else if (out[i] == '\'')
+            out[i] = opens ? '\x91' : '\x92';
+        else if (out[i] == '-' && after_blank)
+            out[i] = '\x96';
+    }
+    return (struct tw_str){out, text.len};
 }
 
 static size_t skip_range(struct tw_str s, size_t at, char lowest, char highest)
@@ -106,15 +136,31 @@ static const struct trace *eat_trace(struct tw_str *s, bool keep_quotes)
     return NULL;
 }
 
+static bool is_odd(char c)
+{
+    return (uint8_t)(c - ' ') > '~' - ' ' || c == '^' || c == '#' || c == '\\' || c == '&';
+}
+
 static bool may_start_trace(char c)
 {
-    return (uint8_t)c >= 0xC2 || c == ' ' || c == '^' || c == 'E' || c == '#' || c == '\\';
+    return is_odd(c) || c == ' ' || c == 'E';
+}
+
+bool tw_is_surely_clean(struct tw_str text)
+{
+    bool odd = false;
+    for (size_t i = 0; i < text.len; i++)
+        odd |= is_odd(text.ptr[i]);
+    return !odd && !tw_str_contains(text, "ESC[");
 }
 
 struct tw_str tw_scrub_pasting(struct tw_str text, struct tw_arena *arena)
 {
     /* Beside straight quotes, as in a string of JSON, curly ones are meant. */
     bool keep_quotes = tw_str_contains(text, "\"");
+    struct tw_buf marked = {0};
+    tw_add_windows_marks(&marked, text);
+    text = tw_buf_str(&marked);
     char *out = tw_arena_alloc(arena, text.len);
     size_t len = 0;
     while (text.len) {
@@ -128,6 +174,7 @@ struct tw_str tw_scrub_pasting(struct tw_str text, struct tw_arena *arena)
                 out[len++] = *meant;
         }
     }
+    tw_buf_free(&marked);
     return (struct tw_str){out, len};
 }
 

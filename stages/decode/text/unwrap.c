@@ -71,7 +71,7 @@ static void show_parts(struct tw_lines *lines, struct tw_line line, struct tw_de
             continue;
         shown = true;
         uint64_t marks = marks_in(lines, line.text);
-        if (marks & TW_PASTED) {
+        if ((marks & TW_PASTED) || tw_utf8_valid_len(line.text) < line.text.len) {
             line.text = tw_scrub_pasting(line.text, arena);
             marks = marks_in(lines, line.text);
         }
