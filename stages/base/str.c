@@ -233,3 +233,15 @@ bool tw_str_to_double(struct tw_str s, double *out)
 {
     return tw_eat_double(&s, out) && s.len == 0;
 }
+
+bool tw_eat_last_number(struct tw_str *s, const char *separator, uint64_t most, uint64_t *out)
+{
+    size_t at = tw_str_find_last(*s, separator);
+    uint64_t number;
+    if (at == TW_NOT_FOUND || !tw_str_to_u64(tw_str_skip(*s, at + strlen(separator)), &number) ||
+        number > most)
+        return false;
+    s->len = at;
+    *out = number;
+    return true;
+}

@@ -74,6 +74,9 @@ static inline bool tw_eat_suffix(struct tw_str *s, const char *suffix)
     return found;
 }
 
+/* The same for `separator` and a decimal number of at most `most`. */
+bool tw_eat_last_number(struct tw_str *s, const char *separator, uint64_t most, uint64_t *out);
+
 bool tw_str_is_nocase(struct tw_str s, const char *text);
 int tw_str_compare(struct tw_str a, struct tw_str b);
 struct tw_str tw_str_trim(struct tw_str s);

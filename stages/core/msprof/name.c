@@ -27,16 +27,6 @@ const char *tw_msprof_stem(enum tw_msprof_role role)
     return stems[role];
 }
 
-/* Removes `separator` and a number from the end. */
-static bool strip_number(struct tw_str *s, const char *separator, uint64_t *number)
-{
-    size_t at = tw_str_find_last(*s, separator);
-    if (at == TW_NOT_FOUND || !tw_str_to_u64(tw_str_skip(*s, at + strlen(separator)), number))
-        return false;
-    s->len = at;
-    return true;
-}
-
 /* The host's folder has context files of the same names as a device's, which are of no use. */
 static bool fits_role(const struct tw_msprof_name *name, bool sliced)
 {
@@ -53,14 +43,14 @@ struct tw_msprof_name tw_msprof_name_of(struct tw_str path)
 {
     struct tw_msprof_name name = {.stream = path, .device = -1};
     name.is_done = tw_eat_suffix(&name.stream, ".done");
-    bool sliced = strip_number(&name.stream, ".slice_", &name.slice) && name.slice <= INT32_MAX;
+    bool sliced = tw_eat_last_number(&name.stream, ".slice_", INT32_MAX, &name.slice);
 
     struct tw_str stem = tw_str_basename(name.stream);
     name.folder = tw_str_take(path, name.stream.len - stem.len);
     if (sliced)
         tw_eat_suffix(&name.folder, "data/");
     uint64_t device;
-    if (strip_number(&stem, ".", &device) && device <= HIGHEST_DEVICE)
+    if (tw_eat_last_number(&stem, ".", HIGHEST_DEVICE, &device))
         name.device = (int)device;
     name.resident = tw_eat(&stem, "unaging.");
     tw_eat(&stem, "aging.");

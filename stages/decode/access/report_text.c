@@ -92,25 +92,15 @@ static void read_space_and_kernel(struct reading *r, struct tw_str text)
         verdict->space = TW_MEMORY_SPACE_STACK;
 }
 
-static bool cut_last_number(struct tw_str *place, uint64_t *number)
-{
-    size_t colon = tw_str_find_last(*place, ":");
-    if (colon == TW_NOT_FOUND || !tw_str_to_u64(tw_str_skip(*place, colon + 1), number) ||
-        *number > INT32_MAX)
-        return false;
-    place->len = colon;
-    return true;
-}
-
 /* "file:line" or "file:line:column". It takes the place of a frame with only an address. */
 static void read_source_place(struct reading *r, struct tw_str place)
 {
     uint64_t line;
     uint64_t column = 0;
-    if (!cut_last_number(&place, &line))
+    if (!tw_eat_last_number(&place, ":", INT32_MAX, &line))
         return;
     uint64_t earlier;
-    if (cut_last_number(&place, &earlier)) {
+    if (tw_eat_last_number(&place, ":", INT32_MAX, &earlier)) {
         column = line;
         line = earlier;
     }

@@ -231,13 +231,9 @@ bool tw_cut_parentheses(struct tw_str text, struct tw_str *before, struct tw_str
 bool tw_read_source_place(struct tw_str text, struct tw_raw_frame *frame)
 {
     bool found = false;
-    for (int numbers = 0; numbers < 2; numbers++) {
-        size_t colon = tw_str_find_last(text, ":");
-        uint64_t number;
-        if (colon == TW_NOT_FOUND || !tw_str_to_u64(tw_str_skip(text, colon + 1), &number) ||
-            number > INT32_MAX)
-            break;
-        frame->file = text = tw_str_take(text, colon);
+    uint64_t number;
+    for (int i = 0; i < 2 && tw_eat_last_number(&text, ":", INT32_MAX, &number); i++) {
+        frame->file = text;
         frame->line = (int32_t)number;
         found = true;
     }
