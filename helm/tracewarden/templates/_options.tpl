@@ -64,7 +64,7 @@
   "contents" (merge (dict "sasl.password" $v.kafka.sasl.password) (deepCopy $v.kafka.secretProperties))
   "options" (dict
     "registry-password-file" $v.schemaRegistry.password "registry-token-file" $v.schemaRegistry.token
-    "registry-ca" $v.schemaRegistry.ca "registry-cert" $v.schemaRegistry.cert "registry-key" $v.schemaRegistry.key) -}}
+    "registry-ca-file" $v.schemaRegistry.ca "registry-cert-file" $v.schemaRegistry.cert "registry-key-file" $v.schemaRegistry.key) -}}
 {{- if eq .name "alert" -}}
   {{- $_ := merge $all.options (dict
     "alertmanager-token-file" $v.alerts.alertmanagerToken "alertmanager-basic-auth-file" $v.alerts.alertmanagerBasicAuth
