@@ -109,6 +109,8 @@ static enum tw_status read_config_line(struct tw_settings *settings, struct tw_s
         return section->len
                    ? tw_fail(err, TW_FATAL, "%s has no option \"%.*s\"", command, TW_STR_ARG(name))
                    : TW_OK;
+    if (option->unshared && !section->len)
+        return TW_OK;
     if (tw_refuse_typography(value, err) != TW_OK ||
         assign(settings, option->name, tw_arena_copy(&settings->arena, bare_value(value)).ptr,
                err) != TW_OK)
@@ -168,7 +170,7 @@ static enum tw_status read_environment(struct tw_settings *settings, struct tw_e
 {
     TW_VEC_EACH (group, &settings->groups)
         for (const struct tw_option *option = group->set->options; option && option->name; option++)
-            if (find(settings, tw_str_of(option->name), 0) == option &&
+            if (find(settings, tw_str_of(option->name), 0) == option && !option->unshared &&
                 read_variable(settings, option, err) != TW_OK)
                 return TW_FATAL;
     return TW_OK;

@@ -34,6 +34,9 @@ struct tw_option {
     double min, max;            /* in the field's unit; a max of 0 means none */
     char letter;
     bool required; /* of a text: the command does not start without it */
+    /* Other commands mean something else by this name, so the environment and the part of the
+     * configuration that is for all commands do not set it. */
+    bool unshared;
 };
 
 /* Options that fill one object. Two sets may declare the same name: both get the value. */

@@ -98,7 +98,7 @@ static int compare_streams(const void *left, const void *right)
 {
     const struct tw_stream_progress *a = left;
     const struct tw_stream_progress *b = right;
-    return (a->stream > b->stream) - (a->stream < b->stream);
+    return TW_COMPARE(a->stream, b->stream);
 }
 
 void tw_device_save(const struct device *dev, struct tw_loss_device *saved, struct tw_arena *arena)

@@ -27,6 +27,8 @@ def test_a_finding_reaches_an_independent_reader_and_the_metrics(pipeline):
     assert finding["message"] == f"a.log: {REJECTED}."
     assert [f["id"] for f in pipeline.tail("findings")] == [finding["id"]]
     assert pipeline.tail("findings", "--node", "other") == []
+    of_a_shipper = {"TW_NODE": "other"}
+    assert pipeline.must("tail", "findings", "--until-end", env=of_a_shipper).stdout
     assert len(pipeline.tail("findings", "--kind", "input.*", "--since", "-1h")) == 1
 
     wait_for(lambda: stage.metric("input_messages_total") == 12, "the metrics")

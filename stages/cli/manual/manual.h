@@ -12,7 +12,8 @@
     "command line. The last value stands; an option that may be repeated keeps them all.\n"      \
     "The file is the one that --config or TW_CONFIG names, else ~/.config/tracewarden.conf, "    \
     "else /etc/tracewarden/tracewarden.conf. Its lines are NAME = VALUE. Those before the "      \
-    "first [COMMAND] line are for every command that has the option.\n"                          \
+    "first [COMMAND] line are for every command that has the option. The filters "               \
+    "--node and --job of tail and replay are not read from there, or from the environment.\n"    \
     "The variable for --some-name is TW_SOME_NAME. That of an option that may be repeated "      \
     "holds one value a line.\n"                                                                  \
     "Every command takes --help and --version. Results go to stdout, and all else to stderr. "   \
