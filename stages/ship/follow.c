@@ -83,11 +83,11 @@ static size_t most_open_captures(size_t memory_bytes)
     return TW_MIN(files.rlim_cur - TW_MIN(files.rlim_cur / 2, 1024), memory_bytes / bytes_each);
 }
 
-static enum tw_status save(struct follower *f, struct tw_error *err)
+static void start_saving(struct follower *f)
 {
     struct tw_watch *watch = &f->watch;
-    if (tw_position_file_begin(&watch->file, err) != TW_OK)
-        return TW_FATAL;
+    if (!tw_position_file_begin(&watch->file))
+        return;
     struct tw_arena arena = {0};
     TW_MAP_EACH (entry, &watch->watched) {
         struct tw_position position = tw_watched_settle(entry->value, &arena);
@@ -96,21 +96,27 @@ static enum tw_status save(struct follower *f, struct tw_error *err)
         tw_arena_reset(&arena);
     }
     tw_arena_free(&arena);
-    if (tw_position_file_commit(&watch->file, err) != TW_OK)
-        return TW_FATAL;
+    tw_position_file_commit(&watch->file);
     watch->changed = false;
     f->saved_bytes = watch->shipper->bytes;
-    return TW_OK;
 }
 
 /* A full disk is when a node's logs matter most, so shipping goes on without the file. */
-static void save_and_release(struct follower *f)
+static void finish_saving(struct follower *f)
 {
     struct tw_error err;
-    if (save(f, &err) == TW_OK)
+    if (tw_position_file_await(&f->watch.file, &err) == TW_OK) {
         tw_recovered(&f->unsaved, "positions are saved again");
-    else
+    } else {
         tw_complain(&f->unsaved, "%s; a restart now could repeat or miss lines", err.text);
+        f->watch.changed = true;
+    }
+}
+
+static void save_and_release(struct follower *f)
+{
+    start_saving(f);
+    finish_saving(f);
     f->watch.must_save = false;
     TW_VEC_EACH (shipment, &f->watch.shipper->shipments)
         (*shipment)->held = false;
@@ -181,10 +187,13 @@ static enum tw_status step(struct follower *f, struct tw_error *err)
         tw_watch_scan(watch);
         f->scan_us = next_due(now_us, watch->config->follow->scan_interval_us);
     }
-    if (watch->must_save ||
-        (now_us >= f->save_us && (watch->changed || f->saved_bytes != watch->shipper->bytes))) {
-        int64_t began_us = tw_clock_monotonic_us();
+    if (watch->must_save) {
         save_and_release(f);
+    } else if (now_us >= f->save_us && !watch->file.busy) {
+        int64_t began_us = tw_clock_monotonic_us();
+        finish_saving(f);
+        if (watch->changed || f->saved_bytes != watch->shipper->bytes)
+            start_saving(f);
         f->save_us = next_due(began_us, SAVE_EVERY_US);
     }
     if (now_us >= f->heartbeat_us) {
@@ -263,7 +272,8 @@ enum tw_status tw_follow(struct tw_shipper *shipper, const struct tw_ship_config
          */
         tw_log(TW_LOG_INFO, "following, with positions in %s", watch->file.path);
         tw_watch_scan(watch);
-        status = save(&f, err);
+        start_saving(&f);
+        status = tw_position_file_await(&watch->file, err);
     }
     if (status == TW_OK) {
         status = work_until_stopped(&f, err);

@@ -95,13 +95,21 @@ bool tw_position_file_owns(const struct tw_position_file *file, const char *path
     return owned;
 }
 
-enum tw_status tw_position_file_begin(struct tw_position_file *file, struct tw_error *err)
+static void join_committer(struct tw_position_file *file)
 {
-    FILE *draft = fopen(file->draft_path, "wbe");
-    if (!draft)
-        return fail_on(file->draft_path, err);
-    tw_container_begin(&file->writer, draft, &tw_position_type, TW_CONTAINER_NULL);
-    return TW_OK;
+    if (file->has_committer)
+        pthread_join(file->committer, NULL);
+    file->has_committer = false;
+}
+
+bool tw_position_file_begin(struct tw_position_file *file)
+{
+    join_committer(file);
+    file->draft = fopen(file->draft_path, "wbe");
+    file->status = file->draft ? TW_OK : fail_on(file->draft_path, &file->failure);
+    if (file->draft)
+        tw_container_begin(&file->writer, file->draft, &tw_position_type, TW_CONTAINER_NULL);
+    return file->draft;
 }
 
 static void sync_folder(const char *path)
@@ -115,22 +123,41 @@ static void sync_folder(const char *path)
     free(folder);
 }
 
-enum tw_status tw_position_file_commit(struct tw_position_file *file, struct tw_error *err)
+static void *replace_with_draft(void *position_file)
 {
-    FILE *draft = file->writer.file;
-    enum tw_status status = tw_container_end(&file->writer, err);
-    if (status != TW_OK)
+    struct tw_position_file *file = position_file;
+    struct tw_error *err = &file->failure;
+    file->status = tw_container_end(&file->writer, err);
+    if (file->status != TW_OK)
         tw_error_set(err, "--positions: %s: %s", file->draft_path, err->text);
-    else if (fsync(fileno(draft)) != 0 || rename(file->draft_path, file->path) != 0)
-        status = fail_on(file->path, err);
+    else if (fsync(fileno(file->draft)) != 0 || rename(file->draft_path, file->path) != 0)
+        file->status = fail_on(file->path, err);
     else
         sync_folder(file->path);
-    fclose(draft);
-    return status;
+    fclose(file->draft);
+    file->busy = false;
+    return NULL;
+}
+
+void tw_position_file_commit(struct tw_position_file *file)
+{
+    file->busy = true;
+    file->has_committer = pthread_create(&file->committer, NULL, replace_with_draft, file) == 0;
+    if (!file->has_committer)
+        replace_with_draft(file);
+}
+
+enum tw_status tw_position_file_await(struct tw_position_file *file, struct tw_error *err)
+{
+    join_committer(file);
+    if (file->status != TW_OK)
+        *err = file->failure;
+    return file->status;
 }
 
 void tw_position_file_close(struct tw_position_file *file)
 {
+    join_committer(file);
     if (file->lock_path && file->lock >= 0)
         close(file->lock);
     free(file->path);

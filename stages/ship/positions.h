@@ -2,6 +2,9 @@
  * one process at a time. */
 #pragma once
 
+#include <pthread.h>
+#include <stdatomic.h>
+
 #include "core/avro/container.h"
 #include "schemas/position.h"
 
@@ -9,6 +12,13 @@ struct tw_position_file {
     char *path, *draft_path, *lock_path; /* absolute */
     int lock;
     struct tw_container_writer writer;
+
+    FILE *draft;
+    pthread_t committer;
+    bool has_committer;
+    atomic_bool busy;      /* the committer is at work, and owns the draft and these two: */
+    enum tw_status status; /* of the latest save */
+    struct tw_error failure;
 };
 
 /* Makes the file's directory, takes the lock, and gives each position that the file holds to
@@ -20,9 +30,13 @@ enum tw_status tw_position_file_open(struct tw_position_file *file, const char *
 /* Whether the path leads to one of the file's own, which are no input. */
 bool tw_position_file_owns(const struct tw_position_file *file, const char *path);
 
-/* Between these two, append to `writer`. Nothing changes until the commit. */
-enum tw_status tw_position_file_begin(struct tw_position_file *file, struct tw_error *err);
-enum tw_status tw_position_file_commit(struct tw_position_file *file, struct tw_error *err);
+/* If the first returns true, append to `writer` and commit. The commit ends on a thread of its own,
+ * since a busy disk can take seconds to sync, and lines must not wait for that. */
+bool tw_position_file_begin(struct tw_position_file *file);
+void tw_position_file_commit(struct tw_position_file *file);
+
+/* Waits for the latest save to end, and tells how it went. */
+enum tw_status tw_position_file_await(struct tw_position_file *file, struct tw_error *err);
 
 /* Accepts one that is all zeros. */
 void tw_position_file_close(struct tw_position_file *file);
