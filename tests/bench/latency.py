@@ -1,14 +1,17 @@
 """From a line written on a node until a reader has its finding, at half of full load.
 
 Full load is the rate at which one shipper, one broker and every stage, all on this machine, get
-through job logs together.
+through job logs together. The logs lie in memory, about 5 GiB of them, since a node does not share
+its disk with a broker.
 """
 
 import io
 import itertools
 import statistics
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import fastavro
 from confluent_kafka import Consumer, TopicPartition
@@ -24,6 +27,8 @@ from bench import REPEATS, Target
 MIB = 1 << 20
 BURST_BYTES = 768 * MIB
 SECONDS, FAULTS_A_SECOND = 40, 25
+# Left to the kernel, half a minute of the broker's data is written out at once, and all waits.
+STEADY_WRITING = ["log.flush.interval.ms=500", "log.flush.scheduler.interval.ms=500"]
 
 
 def full_load(pipeline, shipper, traffic):
@@ -47,12 +52,19 @@ def faults(traffic, kernel_logs):
         yield traffic.rng.choice(traffic.logs), failed
 
 
-def arrivals(pipeline, count):
-    """When each of so many faults could first be read, by its file and line."""
-    settings = {"group.id": "latency", "enable.auto.commit": False}
-    consumer = Consumer(pipeline.client_settings | settings)
-    topic, finding = pipeline.prefix + "findings", fastavro.parse_schema(schema("finding"))
+def reader_of_findings(pipeline):
+    """It has had a message, so the time that it takes to connect is not counted."""
+    consumer = Consumer(pipeline.client_settings | {"group.id": "-", "enable.auto.commit": False})
+    topic = pipeline.prefix + "findings"
+    consumer.list_topics(topic, timeout=60)
     consumer.assign([TopicPartition(topic, n, 0) for n in range(pipeline.partitions)])
+    assert consumer.poll(60), "the load gave none of its harmless findings"
+    return consumer
+
+
+def arrivals(consumer, count):
+    """When each of so many faults could first be read, by its file and line."""
+    finding = fastavro.parse_schema(schema("finding"))
     seen = {}
     while len(seen) < count and (message := consumer.poll(30)):
         found = fastavro.schemaless_reader(io.BytesIO(message.value()[10:]), finding)
@@ -65,7 +77,7 @@ def arrivals(pipeline, count):
 def delays(pipeline, traffic, kernel_logs, bytes_a_second):
     written, planted = {}, faults(traffic, kernel_logs)
     with ThreadPoolExecutor(1) as pool:
-        reading = pool.submit(arrivals, pipeline, SECONDS * FAULTS_A_SECOND)
+        reading = pool.submit(arrivals, reader_of_findings(pipeline), SECONDS * FAULTS_A_SECOND)
         for elapsed in traffic.flow(bytes_a_second, SECONDS + 1):
             if len(written) < min(elapsed, SECONDS) * FAULTS_A_SECOND:
                 log, text = next(planted)
@@ -76,14 +88,13 @@ def delays(pipeline, traffic, kernel_logs, bytes_a_second):
     return [seen[place] - written[place] for place in written]
 
 
-def run(scratch):
-    fleet = Fleet(scratch / "fleet")
+def measure(scratch, fleet):
     traffic = Traffic(fleet)
     kernel_logs = [Log(fleet.path(node, "kern.log")) for node in fleet.nodes]
     for log in kernel_logs:
         log.add(dmesg([BANNER], 0).encode())
     with (
-        Broker(scratch / "kafka") as broker,
+        Broker(scratch / "kafka", *STEADY_WRITING) as broker,
         Pipeline(broker.address, scratch, partitions=4, quiet=True) as pipeline,
     ):
         for stage in [pipeline.start(name) for name in ANALYSIS_STAGES]:
@@ -96,3 +107,8 @@ def run(scratch):
     note = f"of {len(taken):,}; the median {statistics.median(taken):.2f}, worst {max(taken):.2f}"
     p99 = statistics.quantiles(taken, n=100)[-1]
     yield Target("  from line to finding at half of it, p99", p99, "s", at_most=1, note=note)
+
+
+def run(scratch):
+    with tempfile.TemporaryDirectory(prefix="tracewarden-bench-", dir="/dev/shm") as folder:
+        yield from measure(scratch, Fleet(Path(folder)))

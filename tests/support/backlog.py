@@ -41,6 +41,10 @@ class HeldStage:
         for process in self.processes:
             process.pause()
 
+    def _check_alive(self):
+        for process in self.processes:
+            assert process.running, process.log[-3000:]
+
     def _sum(self, metric):
         return sum(process.metric(metric) for process in self.processes)
 
@@ -52,7 +56,7 @@ class HeldStage:
         before = sum(process.cpu_seconds() for process in self.processes)
         for process in self.processes:
             process.resume()
-        self.pipeline.drain(timeout=1200, stages=[self.name])
+        self.pipeline.drain(timeout=1200, between_polls=self._check_alive, stages=[self.name])
         cpu_seconds = sum(process.cpu_seconds() for process in self.processes) - before
         time.sleep(METRICS_PUBLISHED_WITHIN_SECONDS)
         assert self._sum("aborts_total") == self._sum("evictions_total") == 0
