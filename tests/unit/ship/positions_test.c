@@ -24,9 +24,10 @@ Test(positions, a_capture_of_very_many_slices_is_read_back)
     struct tw_error err;
     size_t count = 0;
     cr_assert(tw_position_file_open(&file, path, count_files, &count, &err) == TW_OK);
-    cr_assert(tw_position_file_begin(&file, &err) == TW_OK);
+    cr_assert(tw_position_file_begin(&file));
     tw_container_append(&file.writer, &position);
-    cr_assert(tw_position_file_commit(&file, &err) == TW_OK);
+    tw_position_file_commit(&file);
+    cr_assert(tw_position_file_await(&file, &err) == TW_OK);
     tw_position_file_close(&file);
 
     file = (struct tw_position_file){0};
