@@ -71,7 +71,7 @@ def soak(scratch, seconds):
         for elapsed in traffic.flow(LOG_BYTES_A_SECOND, seconds, every=0.1):
             if elapsed < len(rounds) * ROUND_SECONDS:
                 continue
-            watch.sample()
+            watch.sample(traffic.written_bytes)
             rounds.append(add_faults(fleet, scratch, len(rounds)))
             for path in rounds[-ROUNDS_KEPT] if len(rounds) >= ROUNDS_KEPT else []:
                 remove(path)

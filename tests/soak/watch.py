@@ -21,10 +21,14 @@ class Watch:
         self.mib = {name: [] for name in processes}
         self.files = {name: [] for name in processes}
         self.ends = {stage: {} for stage in INPUTS}
+        self.written_bytes = 0
         self.times_behind = dict.fromkeys(processes, 0)
 
-    def sample(self):
-        """A stage is behind if it has not committed all that was there at the last sample."""
+    def sample(self, written_bytes):
+        """A process is behind if it has not done all that was there at the last sample."""
+        shipped_bytes = self.processes["ship"].metric("shipped_bytes_total")
+        self.times_behind["ship"] += shipped_bytes < self.written_bytes
+        self.written_bytes = written_bytes
         for name, process in self.processes.items():
             assert process.running, process.log[-3000:]
             self.mib[name].append(process.resident_mib())
