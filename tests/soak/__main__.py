@@ -26,6 +26,9 @@ LOG_BYTES_A_SECOND = 8 * MIB
 CAPTURE_BYTES = 32 * MIB
 ROUND_SECONDS = 5  # in which one capture and one folder of faults are added
 ROUNDS_KEPT = 4
+ROUNDS_OF_NAMES = 12  # after which nodes and jobs recur, so that the cluster does not grow
+# These remember for days by default, so only when shortened do they fill within a soak.
+SHORT_MEMORY = {"decode": ["--stub-retention", "2m"], "triage": ["--evidence-window", "2m"]}
 
 
 def deploy(stack, scratch, followed):
@@ -34,6 +37,7 @@ def deploy(stack, scratch, followed):
     alertmanager = stack.enter_context(Alertmanager(scratch / "alertmanager", receiver))
     pipeline = stack.enter_context(Pipeline(broker.address, scratch, partitions=4, quiet=True))
     options = {"alert": ["--alertmanager", alertmanager.url], "resolve": ["--symbols", followed]}
+    options |= SHORT_MEMORY
     processes = {stage: pipeline.start(stage, *options.get(stage, [])) for stage in INPUTS}
     following = ["--follow", "--positions", scratch / "positions", "--rotation-wait", "2s"]
     processes["ship"] = pipeline.spawn([TRACEWARDEN, "ship"], *following, *PATH_LABELS, followed)
@@ -46,7 +50,7 @@ def add_faults(fleet, scratch, number):
     """Gives the files and captures, which are made elsewhere so that each appears whole."""
     made = Fleet(scratch / "made")
     for add in hooks("add_to_chaos"):
-        add(made, random.Random(f"{number} {add.__module__}"), number)
+        add(made, random.Random(f"{number} {add.__module__}"), number % ROUNDS_OF_NAMES)
     placed = []
     for path in sorted(made.root.glob("*/*")):
         placed.append(fleet.path(path.parent.name, path.name))
