@@ -28,7 +28,10 @@ ROUND_SECONDS = 5  # in which one capture and one folder of faults are added
 ROUNDS_KEPT = 4
 ROUNDS_OF_NAMES = 12  # after which nodes and jobs recur, so that the cluster does not grow
 # These remember for days by default, so only when shortened do they fill within a soak.
-SHORT_MEMORY = {"decode": ["--stub-retention", "2m"], "triage": ["--evidence-window", "2m"]}
+SHORT_MEMORY = {
+    "decode": ["--stub-retention", "2m"],
+    "triage": ["--evidence-window", "2m", "--resolve-after", "1m"],
+}
 
 
 def deploy(stack, scratch, followed):
