@@ -158,14 +158,16 @@ struct tw_str tw_scrub_pasting(struct tw_str text, struct tw_arena *arena)
 {
     /* Beside straight quotes, as in a string of JSON, curly ones are meant. */
     bool keep_quotes = tw_str_contains(text, "\"");
+    /* A page's source would have escaped this too, so beside it entities are meant. */
+    bool keep_entities = tw_str_contains(text, "<");
     struct tw_buf marked = {0};
     tw_add_windows_marks(&marked, text);
     text = tw_buf_str(&marked);
     char *out = tw_arena_alloc(arena, text.len);
     size_t len = 0;
     while (text.len) {
-        const struct trace *trace =
-            may_start_trace(text.ptr[0]) ? eat_trace(&text, keep_quotes) : NULL;
+        bool is_meant = !may_start_trace(text.ptr[0]) || (keep_entities && text.ptr[0] == '&');
+        const struct trace *trace = is_meant ? NULL : eat_trace(&text, keep_quotes);
         if (!trace) {
             out[len++] = text.ptr[0];
             text = tw_str_skip(text, 1);
