@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/typed.h"
+#include "core/http.h"
 
 #define ALERTS_PATH "/api/v2/alerts"
 #define FIRST_BACKOFF_US TW_MILLIS(500)
@@ -158,8 +159,7 @@ static void fail(struct tw_post *post, const char *cause)
 static void finish(struct tw_post *post, CURLcode result)
 {
     struct tw_receiver *receiver = post->receiver;
-    long code = 0;
-    curl_easy_getinfo(post->easy, CURLINFO_RESPONSE_CODE, &code);
+    long code = tw_http_status(post->easy);
     struct tw_error answer;
     tw_error_set(&answer, "HTTP %ld %.*s", code, TW_STR_ARG(tw_str_trim(tw_buf_str(&post->reply))));
     bool refused = code == 400 || code == 413 || code == 422;
@@ -222,27 +222,20 @@ struct tw_post *tw_post_start(struct tw_receivers *receivers, struct tw_receiver
 {
     const struct tw_alert_options *options = receivers->options;
     struct tw_post *post = TW_NEW(struct tw_post);
-    CURL *easy = curl_easy_init();
+    CURL *easy = tw_http_request(receiver->url);
     *post = (struct tw_post){receivers, receiver, easy};
     post->headers = curl_slist_append(NULL, "Content-Type: application/json");
     post->headers = curl_slist_append(post->headers, "Expect:");
-    curl_easy_setopt(easy, CURLOPT_URL, receiver->url);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, post->headers);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "tracewarden/" TW_VERSION);
     curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)json.len);
     curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, json.ptr);
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)(options->timeout_us / 1000));
-    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, keep_reply);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, &post->reply);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, post->trouble);
     curl_easy_setopt(easy, CURLOPT_PRIVATE, post);
-    curl_easy_setopt(easy, CURLOPT_SSLCERT, options->cert_file);
-    curl_easy_setopt(easy, CURLOPT_SSLKEY, options->key_file);
-    if (options->ca_file) {
-        curl_easy_setopt(easy, CURLOPT_CAINFO, options->ca_file);
-        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL); /* the system's folder of authorities */
-    }
+    tw_http_set_tls(easy, options->ca_file, options->cert_file, options->key_file);
 
     struct tw_error err;
     if (authenticate(post, &err) != TW_OK)

@@ -1,10 +1,9 @@
 #include "core/kafka/registry.h"
 
-#include <curl/curl.h>
-
 #include "base/map.h"
 #include "base/typed.h"
 #include "core/avro/type.h"
+#include "core/http.h"
 #include "core/json.h"
 
 #define MEDIA_TYPE "application/vnd.schemaregistry.v1+json"
@@ -42,32 +41,28 @@ static enum tw_status set_secret(CURL *curl, CURLoption option, const char *path
     return TW_OK;
 }
 
-static enum tw_status prepare(struct exchange *x, const char *path, const char *request,
-                              struct tw_error *err)
+static CURL *request_for(const char *registry_url, const char *path)
 {
-    const struct tw_kafka_options *options = x->options;
-    struct tw_str base = tw_str_of(options->registry_url);
+    struct tw_str base = tw_str_of(registry_url);
     tw_eat_suffix(&base, "/");
     char *url = tw_format("%.*s%s", TW_STR_ARG(base), path);
-    curl_easy_setopt(x->curl, CURLOPT_URL, url);
+    CURL *curl = tw_http_request(url);
     free(url);
+    return curl;
+}
 
+static enum tw_status prepare(struct exchange *x, const char *request, struct tw_error *err)
+{
+    const struct tw_kafka_options *options = x->options;
     x->headers = curl_slist_append(curl_slist_append(NULL, "Content-Type: " MEDIA_TYPE),
                                    "Accept: " MEDIA_TYPE);
     curl_easy_setopt(x->curl, CURLOPT_HTTPHEADER, x->headers);
-    curl_easy_setopt(x->curl, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(x->curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(x->curl, CURLOPT_TIMEOUT, REQUEST_TIMEOUT_SECONDS);
     curl_easy_setopt(x->curl, CURLOPT_ERRORBUFFER, x->failure);
     curl_easy_setopt(x->curl, CURLOPT_WRITEFUNCTION, collect);
     curl_easy_setopt(x->curl, CURLOPT_WRITEDATA, &x->body);
-    curl_easy_setopt(x->curl, CURLOPT_SSLCERT, options->registry_cert);
-    curl_easy_setopt(x->curl, CURLOPT_SSLKEY, options->registry_key);
+    tw_http_set_tls(x->curl, options->registry_ca, options->registry_cert, options->registry_key);
     curl_easy_setopt(x->curl, CURLOPT_USERNAME, options->registry_user);
-    if (options->registry_ca) {
-        curl_easy_setopt(x->curl, CURLOPT_CAINFO, options->registry_ca);
-        curl_easy_setopt(x->curl, CURLOPT_CAPATH, NULL); /* the system's folder of authorities */
-    }
     if (options->registry_token_file)
         curl_easy_setopt(x->curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
     if (request)
@@ -91,8 +86,7 @@ static enum tw_status perform(struct exchange *x, json_t **reply, struct tw_erro
         return tw_fail(err, is_our_mistake(code) ? TW_FATAL : TW_RETRY, "%s",
                        x->failure[0] ? x->failure : curl_easy_strerror(code));
 
-    long http = 0;
-    curl_easy_getinfo(x->curl, CURLINFO_RESPONSE_CODE, &http);
+    long http = tw_http_status(x->curl);
     *reply = tw_json_parse(tw_buf_str(&x->body), 0, NULL);
     if (http == 200 && json_is_object(*reply))
         return TW_OK;
@@ -110,11 +104,11 @@ static enum tw_status perform(struct exchange *x, json_t **reply, struct tw_erro
 static enum tw_status ask(const struct tw_kafka_options *options, const char *path,
                           const char *request, json_t **reply, struct tw_error *err)
 {
-    struct exchange x = {.options = options, .curl = curl_easy_init()};
+    struct exchange x = {.options = options, .curl = request_for(options->registry_url, path)};
     *reply = NULL;
     if (!x.curl)
         return tw_fail(err, TW_FATAL, "libcurl cannot start");
-    enum tw_status status = prepare(&x, path, request, err);
+    enum tw_status status = prepare(&x, request, err);
     if (status == TW_OK)
         status = perform(&x, reply, err);
     if (status != TW_OK)

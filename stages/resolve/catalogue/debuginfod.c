@@ -1,11 +1,11 @@
 #include "resolve/catalogue/debuginfod.h"
 
-#include <curl/curl.h>
 #include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/log.h"
+#include "core/http.h"
 
 #define CONNECT_SECONDS 5L
 #define STALL_SECONDS 60L
@@ -24,15 +24,12 @@ static int should_abort(void *cancelled, curl_off_t expected, curl_off_t receive
 
 static bool download(const char *url, FILE *file, const atomic_bool *cancelled)
 {
-    CURL *curl = curl_easy_init();
+    CURL *curl = tw_http_request(url);
     if (!curl)
         return false;
-    curl_easy_setopt(curl, CURLOPT_URL, url);
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 3L);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, file);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1024L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, STALL_SECONDS);
@@ -40,9 +37,8 @@ static bool download(const char *url, FILE *file, const atomic_bool *cancelled)
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, should_abort);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, cancelled);
 
-    long status = 0;
     CURLcode result = curl_easy_perform(curl);
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    long status = tw_http_status(curl);
     curl_easy_cleanup(curl);
     if (result != CURLE_OK && !atomic_load(cancelled))
         tw_log(TW_LOG_WARNING, "debuginfod: %s", curl_easy_strerror(result));
