@@ -76,9 +76,8 @@ static void read_kfd(struct tw_arena *arena, const char *root, const char *addre
         struct tw_str properties = read_file(arena, nodes.gl_pathv[i], "properties");
         unsigned location = (unsigned)property(properties, "location_id");
         int64_t domain = property(properties, "domain");
-        struct tw_str its_address =
-            tw_arena_printf(arena, "%04x:%02x:%02x.%x", domain < 0 ? 0 : (unsigned)domain,
-                            location >> 8, location >> 3 & 31, location & 7);
+        struct tw_str its_address = tw_pci_address(arena, domain < 0 ? 0 : (unsigned)domain,
+                                                   location >> 8, location >> 3 & 31, location & 7);
         if (tw_str_is(its_address, address)) {
             facts->gpu_id = number_or_unknown(read_file(arena, nodes.gl_pathv[i], "gpu_id"));
             read_kfd_link(arena, nodes.gl_pathv[i], facts);

@@ -1,7 +1,8 @@
 #include "decode/codes/scan.h"
 
 #include <ctype.h>
-#include <inttypes.h>
+
+#include "core/pcie.h"
 
 const bool tw_name_chars[256] = {
     ['0' ... '9'] = true, ['A' ... 'Z'] = true, ['a' ... 'z'] = true, ['_'] = true};
@@ -56,8 +57,7 @@ static struct tw_str eat_address(struct tw_str *s, bool needs_function, struct t
     if (!(tw_eat(&rest, ".") && eat_hex_digits(&rest, 1, 1, &function)) && needs_function)
         return TW_STR("");
     *s = rest;
-    return tw_arena_printf(arena, "%04" PRIx64 ":%02" PRIx64 ":%02" PRIx64 ".%" PRIx64, domain, bus,
-                           slot, function);
+    return tw_pci_address(arena, domain, bus, slot, function);
 }
 
 struct tw_str tw_eat_pci_address(struct tw_str *s, struct tw_arena *arena)

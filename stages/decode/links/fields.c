@@ -1,8 +1,7 @@
 #include "decode/links/fields.h"
 
-#include <inttypes.h>
-
 #include "base/decimal.h"
+#include "core/pcie.h"
 
 #define LARGEST_JSON_BYTES TW_MIB(4)
 
@@ -76,8 +75,8 @@ struct tw_str tw_link_pci_address(struct tw_link_reader *r, struct tw_str text)
     } while (count < TW_LEN(parts) && tw_eat(&text, ":"));
     if (count < 2 || (tw_eat(&text, ".") && !tw_eat_hex(&text, &function)) || text.len)
         return TW_STR("");
-    return tw_arena_printf(r->d->ctx->scratch, "%04" PRIx64 ":%02" PRIx64 ":%02" PRIx64 ".%" PRIx64,
-                           count == 3 ? parts[0] : 0, parts[count - 2], parts[count - 1], function);
+    return tw_pci_address(r->d->ctx->scratch, count == 3 ? parts[0] : 0, parts[count - 2],
+                          parts[count - 1], function);
 }
 
 bool tw_link_read_columns(struct tw_link_reader *r, struct tw_str text)
