@@ -75,9 +75,50 @@ HANDED_OVER = {
     "quoted": lines(lambda line: "> " + line),
     "word-processor": CURLY,
     "windows-1252": in_windows_1252(CURLY),
+    "windows-1252-spaces": in_windows_1252(replacing((" ", "\xa0"))),
+    "windows-1252-some-spaces": in_windows_1252(replacing((" ([^ ]* ?)", "\xa0\\1"))),
     "html": lambda text: html.escape(text).encode(),
     "html-spaces": lambda text: html.escape(text, quote=False).replace("  ", " &nbsp;").encode(),
     "invalid-utf8": lambda text: text.encode().replace(b"n17", b"n\xff") + b"caf\xe9 \xff\n",
+}
+
+
+def page(line, join="\n", start="<!DOCTYPE html>\n<html><body><pre>", end="</pre></body></html>\n"):
+    def save(text):
+        escaped = map(html.escape, text.removesuffix("\n").split("\n"))
+        return (start + join.join(map(line, escaped)) + end).encode()
+
+    return save
+
+
+def highlighted(line):
+    return re.sub(r"(?<![&#\w])\w+", r'<span class="w" title="a>b">\g<0></span>', line)
+
+
+def numbered_entities(line):
+    return re.sub("[ :=/]", lambda mark: f"&#{ord(mark[0])};", line)
+
+
+HEAD = '<html><head><meta charset="utf-8"><title>Log</title></head><body><pre>'
+MARGIN = '  <div class="log-line"><a href="#L7" class="line-number">7</a><span>{}</span></div>'
+# The source of a page that shows the log.
+PAGES = {
+    "page": page(str),
+    "page-after-head": page(str, start=HEAD),
+    "page-spans": page('<span style="color:red">{}</span>'.format),
+    "page-highlighted": page(highlighted),
+    "page-breaks": page("{}<BR>".format, start="", end="\n"),
+    "page-in-one-line": page(lambda line: line.replace(" ", "&nbsp;"), join="<br />"),
+    "page-with-margin": page(MARGIN.format),
+    "page-table": page("<tr><td></td><td>{}</td></tr>".format, join=""),
+    "page-entities": page(numbered_entities),
+    "page-unescaped": lines("{}<br>".format),
+}
+RANKS = {
+    "mpirun": lines("[1,3]<stdout>:".__add__),
+    "srun": lines(" 3: ".__add__),
+    "torchrun": lines("[rank3]:".__add__),
+    "srun-torchrun": lines("3: [default0]:".__add__),
 }
 # These also say that a line is a program's, and not the kernel's.
 WRAPPED = {

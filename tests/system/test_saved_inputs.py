@@ -58,8 +58,9 @@ LOGS = logs()
 JSON = {name for name in LOGS if "json" in name} | {"rvs-flat", "probe"}
 # Each group of ways, with the logs that can meet it.
 LOG_WAYS = [
-    (STORED | COPIED | saving.HANDED_OVER, set(LOGS)),
-    (saving.WRAPPED, LOGS.keys() - {"kernel", "segfault"}),
+    (STORED | COPIED | saving.HANDED_OVER | saving.PAGES, set(LOGS)),
+    ({"clock": lines("[09:15:02,120] ".__add__)}, {"perf", "atp", "pc-samples"}),
+    (saving.WRAPPED | saving.RANKS, LOGS.keys() - {"kernel", "segfault"}),
     (FORMATTED | saving.FORMATTED_OUTPUT, JSON),
     (saving.EXPORTED, {"pc-samples", "api-table"}),
     (saving.LOCALISED, OUTPUTS.keys() - {"probe"}),
@@ -76,6 +77,11 @@ REFUSED_LOGS = {
     ("bzip2", "kernel"): "compressed with bzip2",
     ("sorted-pretty", "probe"): "keep the order of the keys",
     ("sorted-pretty", "rvs-flat"): "keep the order of the keys",
+    ("clock", "pc-samples"): "prefix, such as a rank",
+} | {
+    (way, name): "prefix, such as a rank"
+    for way in ("clock", *saving.RANKS)
+    for name in ("perf", "atp")
 }
 # What each topic says of a log, less its times and its place in the file.
 KEPT = {
@@ -128,11 +134,12 @@ def test_logs(results, way, names):
 
 @pytest.mark.parametrize("topic", ["codes", "links"])
 def test_cuts_and_restarts_change_nothing(saved_logs, topic):
-    ways = [saved_logs / way for way in ("rank", "coloured-tokens", "spreadsheet", "windows-1252")]
+    names = ("rank", "coloured-tokens", "spreadsheet", "windows-1252", "page-in-one-line")
+    ways = [saved_logs / way for way in names]
     assert_cuts_change_nothing(topic, *ways, chunk_sizes=(50,))
 
 
-@pytest.mark.parametrize("trace", ["^[[0m", "ESC[0m", "\\033[0m", "&lt;null&gt;"])
+@pytest.mark.parametrize("trace", ["^[[0m", "ESC[0m", "\\033[0m", "&lt;null&gt;", "<br>"])
 def test_a_run_of_calls_is_cleaned_as_single_ones_are(tmp_path, trace):
     calls = "".join(HipThread().call("hipFree", "hipErrorInvalidValue") for _ in range(40))
     (tmp_path / "log").write_text(re.sub("Returned.*", lambda m: m[0] + trace, calls))

@@ -29,17 +29,41 @@ static void report_missing_entries(struct tw_reading *r)
     tw_tally_add(r->d->tally, TW_STR("atp truncated"), &finding, ctx);
 }
 
+static bool names_timestamps(struct tw_str title)
+{
+    return tw_str_contains(title, "hsa Timestamp Output") ||
+           tw_str_contains(title, "ocl Timestamp Output");
+}
+
+static bool names_calls(struct tw_str title)
+{
+    return tw_str_contains(title, "hsa API Trace Output") ||
+           tw_str_contains(title, "ocl API Trace Output");
+}
+
+/* An entry belongs to a thread only by its position, so the lines of ranks cannot be mixed. */
+static void refuse_prefix(struct tw_reading *r)
+{
+    struct tw_origin where = tw_origin_of_line(r->d, r->line);
+    tw_decoding_reject(r->d, &where, TW_SEVERITY_WARNING, r->line->text,
+                       "an .atp trace cannot be read behind a prefix, such as a rank: give the "
+                       "profiler's own file");
+}
+
 static bool read_title(struct tw_reading *r, struct tw_str text)
 {
-    if (!tw_str_starts(text, "=====") || !tw_str_ends(text, "====="))
+    if (!tw_str_ends(text, "====="))
         return false;
+    if (!tw_str_starts(text, "=====")) {
+        if (names_calls(text))
+            refuse_prefix(r);
+        return false;
+    }
     report_missing_entries(r);
     struct tw_atp_state *atp = &r->atp;
-    atp->timestamps = tw_str_contains(text, "hsa Timestamp Output") ||
-                      tw_str_contains(text, "ocl Timestamp Output");
+    atp->timestamps = names_timestamps(text);
     atp->opencl = tw_str_contains(text, "ocl ");
-    bool is_read = atp->timestamps || tw_str_contains(text, "hsa API Trace Output") ||
-                   tw_str_contains(text, "ocl API Trace Output");
+    bool is_read = atp->timestamps || names_calls(text);
     atp->expects = is_read ? TW_ATP_PART_THREAD : TW_ATP_PART_NOTHING;
     return is_read;
 }

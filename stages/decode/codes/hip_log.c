@@ -126,7 +126,7 @@ bool tw_skim_hip_log(struct tw_reading *r)
     if (!eat_to_status(&rest, &before))
         return is_entry(rest);
     struct tw_code_event call = tw_reading_event(r, TW_CODE_TYPE_SUCCESS, TW_CODE_SOURCE_HIP);
-    if (!eat_return(r, before, &rest, &call) || !call.has_value ||
+    if (!eat_return(r, before, &rest, &call) || !call.has_value || !call.api.len ||
         rest.len > LONGEST_OUTPUTS_BYTES || eat_to_status(&rest, &unused) ||
         !tw_is_surely_clean(call.text))
         return false;

@@ -1,5 +1,7 @@
 #include "decode/codes/reading.h"
 
+#include "decode/text/launcher.h"
+
 #include "base/utf8.h"
 
 #define LONGEST_DRAFT_BYTES TW_KIB(2)
@@ -26,31 +28,16 @@ struct tw_code_event tw_reading_event(const struct tw_reading *r, enum tw_code_t
     };
 }
 
-/* What mpirun, torchrun, srun --label and Ray put before each line of a job. */
-static bool has_launcher_prefix(struct tw_str text)
-{
-    uint64_t task;
-    tw_eat_spaces(&text);
-    if (tw_eat_u64(&text, &task))
-        return tw_str_starts(text, ": ");
-    if (tw_eat(&text, "("))
-        return tw_str_contains(tw_up_to_any(text, ")"), " pid=");
-    if (!tw_eat(&text, "["))
-        return false;
-    struct tw_str rank = tw_eat_field(&text, ']');
-    return tw_str_starts(text, "<std") || tw_str_starts(rank, "rank") ||
-           tw_str_starts(rank, "default");
-}
-
 /* Any program can print a driver's line, or a syslog prefix before it, or pass one to logger. So
  * the word of the kernel is what reaches us by a way that belongs to no job. */
 static bool is_trusted(const struct tw_reading *r)
 {
     const struct tw_origin *origin = r->d->origin;
     const struct tw_line *line = r->line;
+    struct tw_str text = line->text;
     bool of_another_program = (line->tag.len || line->has_uptime) && !line->from_kernel;
     bool of_a_job = (origin->job.len && !r->d->job_assumed) || line->in_container ||
-                    has_launcher_prefix(line->text) ||
+                    tw_eat_launcher_prefixes(&text) ||
                     tw_str_starts(tw_str_basename(origin->file), "slurm-");
     return !of_another_program && (!of_a_job || tw_str_is(origin->file, "/dev/kmsg"));
 }

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "decode/links/reader.h"
+#include "decode/text/launcher.h"
 
 #define MOST_STREAMS 4096
 #define LONGEST_RANK_DIGITS 5
@@ -51,6 +52,15 @@ static struct tw_str strip_label(struct tw_line *line)
     line->text = rest;
     line->host = is_host ? label : line->host;
     return is_rank ? label : TW_STR("");
+}
+
+/* torchrun's "[rankN]:" or "[defaultN]:" may stand alone, or inside another launcher's prefix. */
+static struct tw_str strip_inner_rank(struct tw_line *line)
+{
+    struct tw_str text = line->text;
+    if (tw_str_starts(tw_str_trim(text), "["))
+        tw_eat_launcher_prefixes(&line->text);
+    return tw_str_trim(tw_str_take(text, text.len - line->text.len));
 }
 
 static bool has_trigger(const struct tw_link_tool *tool, struct tw_str text)
@@ -133,6 +143,7 @@ static struct tw_map_entry *stream_of(struct streams *s, struct tw_line *line,
     tw_buf_set(&s->key, line->host);
     tw_buf_add_char(&s->key, '/');
     tw_buf_add(&s->key, rank);
+    tw_buf_add(&s->key, tw_str_take(strip_inner_rank(line), LONGEST_HOST_BYTES));
     struct tw_map_entry *stream = tw_map_find(&s->readers, tw_buf_str(&s->key));
     if (stream || !has_trigger(s->tool, line->text))
         return stream;

@@ -2,13 +2,17 @@
  *
  *     MODULE(+0xADDRESS) [PC]    MODULE(SYMBOL+0xN) [PC]    MODULE() [PC]    MODULE[PC]    [PC] */
 #include "decode/stacks/reader.h"
+#include "decode/text/launcher.h"
 
+/* A rank may run into it. */
 static struct tw_str last_word(struct tw_str text)
 {
     size_t start = text.len;
     while (start && !tw_is_space(text.ptr[start - 1]))
         start--;
-    return tw_str_skip(text, start);
+    text = tw_str_skip(text, start);
+    tw_eat_launcher_prefixes(&text);
+    return text;
 }
 
 /* Nothing in the parentheses means that the binary is not position-independent. */

@@ -2,12 +2,14 @@
  * their own. */
 #include "core/proc_maps.h"
 #include "decode/stacks/reader.h"
+#include "decode/text/launcher.h"
 
 bool tw_read_maps_line(struct tw_stack_reader *reader, struct tw_str text)
 {
     struct tw_mapping mapping;
     struct tw_str file_key;
-    if (!tw_read_executable_mapping(text, &mapping, &file_key))
+    tw_eat_launcher_prefixes(&text);
+    if (!tw_read_executable_mapping(tw_str_trim(text), &mapping, &file_key))
         return false;
     struct tw_stack_event *event = tw_stack_begin(reader, TW_STACK_DIALECT_MAPS, TW_STACK_KIND_MAP);
     event->has_mapping = true;

@@ -5,6 +5,7 @@
  *
  * A command may hold blanks, digits and colons, so a header is told by what follows it. */
 #include "decode/stacks/reader.h"
+#include "decode/text/launcher.h"
 
 #define LONGEST_COMMAND_BYTES 64
 
@@ -233,6 +234,9 @@ static bool take_header(struct tw_stack_reader *reader, struct header *header)
     bool has_frame = read_frame(header->rest, true, &frame);
     if (header->rest.len && !has_frame && !header->has_time)
         return false;
+    /* A sample of one line is whole, whatever other ranks print around it. */
+    if (has_frame && tw_eat_launcher_prefixes(&header->command))
+        header->command = tw_str_trim(header->command);
 
     struct tw_stack_event *event =
         tw_stack_begin(reader, TW_STACK_DIALECT_PERF, TW_STACK_KIND_SAMPLE);
@@ -259,6 +263,18 @@ static bool take_source_line(struct tw_stack_reader *reader, struct tw_str text)
     return true;
 }
 
+/* perf indents a frame, and no symbol holds a tab or two blanks, so what stands before those was
+ * added. A frame belongs to a sample only by its position, so the lines of ranks cannot be mixed.
+ */
+static bool is_prefixed_frame(struct tw_str text)
+{
+    struct tw_raw_frame frame;
+    if (!tw_eat_past(&text, "\t") && !tw_eat_past(&text, "  "))
+        return false;
+    return (tw_str_contains(text, " (/") || tw_str_contains(text, " ([")) &&
+           read_frame(text, true, &frame);
+}
+
 static bool continue_sample(struct tw_stack_reader *reader, struct tw_str text)
 {
     struct tw_str raw = reader->line->text;
@@ -267,6 +283,8 @@ static bool continue_sample(struct tw_stack_reader *reader, struct tw_str text)
         size_t frames = reader->at.open.frames.len;
         if (frames && !tw_stack_is_spacing(reader, frames + 1))
             tw_stack_end(reader);
+    } else if (!reader->at.open.frames.len && is_prefixed_frame(text)) {
+        tw_stack_refuse_prefix(reader, "a call chain of perf script");
     } else if (read_frame(text, !reader->at.perf_seen || !tw_str_starts(raw, "\t"), &frame)) {
         add_frame(reader, frame);
     } else if (!take_source_line(reader, text)) {

@@ -199,6 +199,16 @@ void tw_stack_reject_line(struct tw_stack_reader *reader, const char *expected)
                        "the line is not %s", expected);
 }
 
+void tw_stack_refuse_prefix(struct tw_stack_reader *reader, const char *what)
+{
+    struct tw_origin where = tw_origin_of_line(reader->d, reader->line);
+    tw_decoding_reject(reader->d, &where, TW_SEVERITY_WARNING, reader->line->text,
+                       "%s cannot be read behind this line's prefix, such as a rank or a time: "
+                       "give each process's output in a file of its own, with no prefix",
+                       what);
+    drop_open(reader);
+}
+
 void tw_stack_report_dropped(struct tw_stack_reader *reader, const char *what, uint64_t count)
 {
     struct tw_context *ctx = reader->d->ctx;

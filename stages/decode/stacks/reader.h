@@ -46,6 +46,9 @@ void tw_stack_quote_line(struct tw_stack_reader *reader);
 /* Reports a line that its dialect's records should not hold. */
 void tw_stack_reject_line(struct tw_stack_reader *reader, const char *expected);
 
+/* Reports that `what` cannot be read behind the line's prefix, and drops the open event. */
+void tw_stack_refuse_prefix(struct tw_stack_reader *reader, const char *what);
+
 /* Reports that the tool which wrote the text dropped that many of `what`. */
 void tw_stack_report_dropped(struct tw_stack_reader *reader, const char *what, uint64_t count);
 

@@ -5,8 +5,10 @@
 
 #include "base/decimal.h"
 #include "decode/stacks/reader.h"
+#include "decode/text/launcher.h"
 
 #define MOST_COLUMNS 64
+#define MOST_PREFIX_CELLS 2 /* a prefix may hold the separator, as 09:15:02,120 does */
 
 enum column { UNUSED, TIME, DISPATCH, INSTRUCTION, COMMENT, ISSUED, STALL_REASON, COLUMN_COUNT };
 
@@ -48,15 +50,51 @@ static enum column column_titled(struct tw_str title)
     return column;
 }
 
-static bool read_titles(struct tw_stack_reader *reader, struct tw_str text, char separator)
+/* The column whose title ends the cell, after a prefix: that ends with no letter. */
+static enum column column_behind_prefix(struct tw_str cell)
+{
+    tw_eat_suffix(&cell, "\"");
+    for (enum column column = UNUSED + 1; column < COLUMN_COUNT; column++) {
+        size_t start = cell.len - TW_MIN(cell.len, strlen(titles[column]));
+        if (!is_title(tw_str_skip(cell, start), titles[column]))
+            continue;
+        struct tw_str prefix = tw_str_trim(tw_str_take(cell, start));
+        if (prefix.len && !isalpha((uint8_t)prefix.ptr[prefix.len - 1]) &&
+            !tw_str_ends(prefix, "_"))
+            return column;
+    }
+    return UNUSED;
+}
+
+/* A row is whole, whatever other ranks print around it. */
+static struct tw_str row_of(const struct tw_stack_reader *reader)
+{
+    struct tw_str text = reader->line->text;
+    tw_eat_launcher_prefixes(&text);
+    return text;
+}
+
+static bool read_titles(struct tw_stack_reader *reader, char separator)
 {
     char columns[MOST_COLUMNS];
     size_t count = 0;
-    while (text.len && count < MOST_COLUMNS)
-        columns[count++] = (char)column_titled(eat_cell(&text, separator));
+    bool has_prefix = false;
+    for (struct tw_str text = row_of(reader); text.len && count < MOST_COLUMNS;) {
+        struct tw_str cell = eat_cell(&text, separator);
+        enum column column = column_titled(cell);
+        if (column == UNUSED && count < MOST_PREFIX_CELLS) {
+            column = column_behind_prefix(cell);
+            has_prefix |= column != UNUSED;
+        }
+        columns[count++] = (char)column;
+    }
     if (!memchr(columns, TIME, count) || !memchr(columns, COMMENT, count))
         return false;
     tw_stack_end(reader);
+    if (has_prefix) {
+        tw_stack_refuse_prefix(reader, "a table of PC samples");
+        return true;
+    }
     reader->at.dialect = TW_STACK_DIALECT_ROCPROF;
     reader->at.separator = (unsigned char)separator;
     tw_buf_set(&reader->columns, (struct tw_str){columns, count});
@@ -105,7 +143,7 @@ static bool starts_with_digit(struct tw_str cell)
 static bool read_row(struct tw_stack_reader *reader)
 {
     struct tw_str cells[COLUMN_COUNT] = {0};
-    struct tw_str text = reader->line->text;
+    struct tw_str text = row_of(reader);
     bool has_comment = false;
     for (size_t i = 0; i < reader->columns.len && text.len; i++) {
         uint8_t column = (uint8_t)reader->columns.data[i];
@@ -130,7 +168,7 @@ bool tw_read_rocprof_row(struct tw_stack_reader *reader, struct tw_str text)
     if (reader->at.dialect == TW_STACK_DIALECT_ROCPROF && (!text.len || read_row(reader)))
         return true;
     for (const char *separator = ",;\t|"; *separator; separator++)
-        if (read_titles(reader, reader->line->text, *separator))
+        if (read_titles(reader, *separator))
             return true;
     return false;
 }

@@ -1,6 +1,7 @@
 #include "decode/text/lines.h"
 
 #include "base/utf8.h"
+#include "decode/text/markup.h"
 #include "decode/text/scrub.h"
 #include "decode/text/unwrap.h"
 
@@ -30,6 +31,36 @@ struct tw_matcher *tw_lines_matcher(const struct tw_literal *triggers, size_t co
     TW_VEC_FREE(&all);
     tw_arena_free(&arena);
     return matcher;
+}
+
+/* Adds a hit for each line in which `find` finds something. */
+static void mark_lines(struct tw_str window, size_t (*find)(struct tw_str), uint64_t marks,
+                       struct tw_hits *hits)
+{
+    struct tw_str rest = window;
+    for (size_t at; (at = find(rest)) != TW_NOT_FOUND;) {
+        rest = tw_str_skip(rest, at);
+        TW_VEC_PUSH(hits, (struct tw_hit){window.len - rest.len, marks});
+        tw_eat_field(&rest, '\n');
+    }
+}
+
+static int by_position(const void *a, const void *b)
+{
+    const struct tw_hit *first = a, *second = b;
+    return (first->at > second->at) - (first->at < second->at);
+}
+
+/* Tags and Windows-1252's spaces would be many short literals, which slow the whole scan. Each has
+ * one rare byte, and a pass of memchr for it costs far less. */
+static void find_marks(const struct tw_lines *lines, struct tw_str window, struct tw_hits *hits)
+{
+    tw_matcher_find(lines->matcher, window, hits);
+    size_t in_order = hits->len;
+    mark_lines(window, tw_find_tag, TW_TAGGED, hits);
+    mark_lines(window, tw_find_windows_space, TW_PASTED, hits);
+    if (hits->len > in_order)
+        qsort(hits->items, hits->len, sizeof *hits->items, by_position);
 }
 
 static bool is_plain_ascii(struct tw_str text)
@@ -62,7 +93,7 @@ static void take_window(struct tw_lines *lines, struct tw_str window, bool cut,
 {
     struct tw_hits hits = {0};
     window = tw_scrub_escapes(window, d->ctx->scratch);
-    tw_matcher_find(lines->matcher, window, &hits);
+    find_marks(lines, window, &hits);
     /* Where few lines will be shown, it is cheaper to check just those. */
     bool plain =
         (lines->wanted || hits.len * NEAR_BYTES * 4 > window.len) && is_plain_ascii(window);
@@ -79,7 +110,7 @@ static void take_window(struct tw_lines *lines, struct tw_str window, bool cut,
         for (; hit < hits.len && hits.items[hit].at <= end; hit++)
             line.marks |= hits.items[hit].marks;
         if (needed || line.marks)
-            tw_unwrap_line(lines, &line, d);
+            tw_unwrap_line(lines, line, d);
         lines->count += feed != NULL;
         at = end + 1;
     }

@@ -12,7 +12,8 @@
 /* The marks of a line whose triggers may be hidden. Triggers may use any of the other bits. */
 #define TW_PASTED (UINT64_C(1) << 63)
 #define TW_ENVELOPED (UINT64_C(1) << 62)
-#define TW_TRIGGER_MARKS (TW_ENVELOPED - 1)
+#define TW_TAGGED (UINT64_C(1) << 61)
+#define TW_TRIGGER_MARKS (TW_TAGGED - 1)
 
 /* A container's line, of which only some parts have come. */
 struct tw_joining {

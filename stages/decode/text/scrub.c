@@ -1,9 +1,12 @@
 #include "decode/text/scrub.h"
 
 #include "base/typed.h"
+#include "base/utf8.h"
 
 #define ESC '\x1B'
 #define LONGEST_COMMAND_BYTES 2048
+#define NUMBERED_ENTITY "&#"
+#define NO_BREAK_SPACE 0xA0
 
 static const struct trace {
     const char *text;
@@ -37,11 +40,7 @@ static const struct trace {
     {"„", "\""},
     /* A page's source. */
     {"&quot;", "\""},
-    {"&#34;", "\""},
     {"&apos;", "'"},
-    {"&#39;", "'"},
-    {"&#039;", "'"},
-    {"&#x27;", "'"},
     {"&lt;", "<"},
     {"&gt;", ">"},
     {"&amp;", "&"},
@@ -50,6 +49,8 @@ static const struct trace {
 
 const char *tw_pasting_trace(size_t index)
 {
+    if (index == TW_LEN(traces))
+        return NUMBERED_ENTITY;
     return index < TW_LEN(traces) ? traces[index].text : NULL;
 }
 
@@ -68,6 +69,19 @@ struct tw_str tw_windows_spelling(struct tw_str text, struct tw_arena *arena)
             out[i] = '\x96';
     }
     return (struct tw_str){out, text.len};
+}
+
+size_t tw_find_windows_space(struct tw_str text)
+{
+    for (size_t at = 0; at < text.len; at++) {
+        const char *found = memchr(text.ptr + at, NO_BREAK_SPACE, text.len - at);
+        if (!found)
+            break;
+        at = (size_t)(found - text.ptr);
+        if (at == 0 || (uint8_t)found[-1] < 0x80)
+            return at;
+    }
+    return TW_NOT_FOUND;
 }
 
 static size_t skip_range(struct tw_str s, size_t at, char lowest, char highest)
@@ -136,6 +150,22 @@ static const struct trace *eat_trace(struct tw_str *s, bool keep_quotes)
     return NULL;
 }
 
+/* "&#39;" or "&#x27;". */
+static bool eat_numbered_entity(struct tw_str *s, struct tw_buf *out)
+{
+    struct tw_str rest = *s;
+    uint64_t code;
+    if (!tw_eat(&rest, NUMBERED_ENTITY))
+        return false;
+    bool is_hex = tw_eat(&rest, "x") || tw_eat(&rest, "X");
+    if (!(is_hex ? tw_eat_hex : tw_eat_u64)(&rest, &code) || !tw_eat(&rest, ";") || code == 0 ||
+        code > UINT32_MAX)
+        return false;
+    tw_utf8_add_code(out, code == NO_BREAK_SPACE ? ' ' : (uint32_t)code);
+    *s = rest;
+    return true;
+}
+
 static bool is_odd(char c)
 {
     return (uint8_t)(c - ' ') > '~' - ' ' || c == '^' || c == '#' || c == '\\' || c == '&';
@@ -150,7 +180,7 @@ bool tw_is_surely_clean(struct tw_str text)
 {
     bool odd = false;
     for (size_t i = 0; i < text.len; i++)
-        odd |= is_odd(text.ptr[i]);
+        odd |= is_odd(text.ptr[i]) || text.ptr[i] == '<';
     return !odd && !tw_str_contains(text, "ESC[");
 }
 
@@ -163,21 +193,20 @@ struct tw_str tw_scrub_pasting(struct tw_str text, struct tw_arena *arena)
     struct tw_buf marked = {0};
     tw_add_windows_marks(&marked, text);
     text = tw_buf_str(&marked);
-    char *out = tw_arena_alloc(arena, text.len);
-    size_t len = 0;
+    /* Nothing is shorter than what it stands for, so the buffer never leaves the arena. */
+    struct tw_buf out = {.data = tw_arena_alloc(arena, text.len + 1), .cap = text.len + 1};
     while (text.len) {
         bool is_meant = !may_start_trace(text.ptr[0]) || (keep_entities && text.ptr[0] == '&');
         const struct trace *trace = is_meant ? NULL : eat_trace(&text, keep_quotes);
-        if (!trace) {
-            out[len++] = text.ptr[0];
+        if (trace) {
+            tw_buf_add_text(&out, trace->meant);
+        } else if (is_meant || !eat_numbered_entity(&text, &out)) {
+            tw_buf_add_char(&out, text.ptr[0]);
             text = tw_str_skip(text, 1);
-        } else {
-            for (const char *meant = trace->meant; meant && *meant; meant++)
-                out[len++] = *meant;
         }
     }
     tw_buf_free(&marked);
-    return (struct tw_str){out, len};
+    return tw_buf_str(&out);
 }
 
 struct tw_str tw_scrub_quoting(struct tw_str line)

@@ -5,6 +5,7 @@
 #include "base/kmsg.h"
 #include "base/units.h"
 #include "base/utf8.h"
+#include "decode/text/markup.h"
 #include "decode/text/prefix.h"
 #include "decode/text/scrub.h"
 
@@ -82,13 +83,12 @@ static void show_parts(struct tw_lines *lines, struct tw_line line, struct tw_de
     } while (text.len);
 }
 
-static void report_long_line(const struct tw_lines *lines, struct tw_line *line,
-                             struct tw_decoding *d)
+static void report_long_line(const struct tw_lines *lines, int64_t number, struct tw_decoding *d)
 {
     struct tw_context *ctx = d->ctx;
     if (tw_tally_repeat(d->tally, TW_STR("long line"), 1, ctx))
         return;
-    struct tw_origin where = tw_origin_at_line(d, line->number);
+    struct tw_origin where = tw_origin_at_line(d, number);
     where.has_line = !lines->number_unsure;
     struct tw_finding finding = tw_finding_incomplete(
         ctx, &where, "longest-line", TW_SEVERITY_WARNING,
@@ -115,7 +115,7 @@ static void show_joined(struct tw_lines *lines, struct tw_joining *joining, size
         .cut = cut,
     };
     if (cut)
-        report_long_line(lines, &line, d);
+        report_long_line(lines, line.number, d);
     show_parts(lines, line, d);
 }
 
@@ -182,25 +182,24 @@ static bool check_sequence(struct tw_lines *lines, const struct tw_line *line,
     return true;
 }
 
+static bool has_line_end(struct tw_str text)
+{
+    return memchr(text.ptr, '\r', text.len) || memchr(text.ptr, '\n', text.len);
+}
+
 static bool lies_within(struct tw_str part, struct tw_str whole)
 {
     return (uintptr_t)part.ptr - (uintptr_t)whole.ptr <= whole.len;
 }
 
-static bool is_plain(struct tw_str text)
-{
-    return tw_utf8_valid_len(text) == text.len && !memchr(text.ptr, '\r', text.len);
-}
-
-void tw_unwrap_line(struct tw_lines *lines, const struct tw_file_line *raw, struct tw_decoding *d)
+static void unwrap_text(struct tw_lines *lines, const struct tw_file_line *raw,
+                        struct tw_decoding *d)
 {
     struct tw_arena *arena = d->ctx->scratch;
     struct tw_line line = {.text = raw->bytes, .number = lines->count + 1, .cut = raw->cut};
-    if (raw->cut)
-        report_long_line(lines, &line, d);
-    line.text.len -= !raw->plain && tw_str_ends(line.text, "\r");
+    bool is_valid = raw->plain || tw_utf8_valid_len(line.text) == line.text.len;
     /* Inside JSON, a backslash is not what it seems until the envelope is open. */
-    if ((raw->marks & TW_PASTED) && !tw_str_starts(line.text, "{\"log\":"))
+    if (((raw->marks & TW_PASTED) || !is_valid) && !tw_str_starts(line.text, "{\"log\":"))
         line.text = tw_scrub_pasting(line.text, arena);
     line.text = tw_scrub_quoting(line.text);
     if ((lines->numbered || !lines->started) && !check_sequence(lines, &line, d))
@@ -216,11 +215,50 @@ void tw_unwrap_line(struct tw_lines *lines, const struct tw_file_line *raw, stru
         join(lines, joining, &line, d);
         if (!envelope.partial)
             end_joining(lines, joining, d);
-    } else if (!lies_within(line.text, raw->bytes) || (!raw->plain && !is_plain(wrapped))) {
+    } else if (!lies_within(line.text, raw->bytes) || !is_valid ||
+               (!raw->plain && has_line_end(wrapped))) {
         show_parts(lines, line, d);
     } else if (is_shown(lines, raw->marks)) {
         show(lines, &line, raw->marks, d);
     }
+}
+
+/* Whether a container runtime or a system log says that a program wrote the line. */
+static bool is_a_programs(struct tw_str text, struct tw_decoding *d)
+{
+    struct tw_line line = {.text = text};
+    struct tw_envelope envelope;
+    if (!tw_open_envelope(&line, &envelope, d->ctx->scratch))
+        tw_unwrap_system_log(&line, d->ctx->now_us, d->ctx->scratch);
+    return line.in_container || ((line.tag.len || line.has_uptime) && !line.from_kernel);
+}
+
+/* Each line that a page shows has its own wrapping. But those that a program's own tags made stay
+ * in the program's, or it could name another host or pass for the kernel. */
+static void unwrap_page(struct tw_lines *lines, const struct tw_file_line *source,
+                        struct tw_str shown, struct tw_decoding *d)
+{
+    bool as_one = is_a_programs(source->bytes, d);
+    while (shown.len) {
+        size_t len = as_one ? shown.len - 1 : tw_str_find(shown, "\n");
+        struct tw_file_line raw = {.bytes = tw_str_take(shown, len)};
+        shown = tw_str_skip(shown, len + 1);
+        raw.marks = marks_in(lines, raw.bytes);
+        raw.cut = source->cut && shown.len == 0;
+        unwrap_text(lines, &raw, d);
+    }
+}
+
+void tw_unwrap_line(struct tw_lines *lines, struct tw_file_line raw, struct tw_decoding *d)
+{
+    if (raw.cut)
+        report_long_line(lines, lines->count + 1, d);
+    raw.bytes.len -= !raw.plain && tw_str_ends(raw.bytes, "\r");
+    struct tw_str shown = raw.bytes;
+    if ((raw.marks & TW_TAGGED) && tw_strip_markup(&shown, d->ctx->scratch))
+        unwrap_page(lines, &raw, shown, d);
+    else
+        unwrap_text(lines, &raw, d);
 }
 
 void tw_unwrap_finish(struct tw_lines *lines, struct tw_decoding *d)

@@ -1,5 +1,6 @@
 #include <criterion/criterion.h>
 #include <iconv.h>
+#include <stdio.h>
 
 #include "text/transcript.h"
 
@@ -76,6 +77,48 @@ Test(text_lines, pasting_into_markdown_is_undone)
 {
     TRANSCRIPT("```\n> > GPU\u00A0fault\\\n>\n>   GPU fault\n`GPU fault`\n    GPU fault\n",
                "2|GPU fault\\\n3|\n4|  GPU fault\n5|GPU fault\n6|    GPU fault\n");
+}
+
+Test(text_lines, a_windows_no_break_space_hides_no_trigger_and_no_prefix)
+{
+    TRANSCRIPT("x\nGPU\xA0"
+               "fault\n[\xA0 1.000002] GPU fault 加\n",
+               "2|GPU fault\n3 kernel +1000002|GPU fault 加\n");
+}
+
+Test(text_lines, a_page_gives_the_lines_that_a_browser_shows)
+{
+    TRANSCRIPT(
+        "x\n<span class='a>b'>GPU</span>&#32;fault &lt;b&gt;\\<br/><br>GPU <b>fault</b>\n"
+        "<div>GPU fault\\</div>\n  </div>\n<P>next\nGPU fault in f<int><br>\n",
+        "2|GPU fault <b>\\\n2|\n2|GPU fault\n3|GPU fault\\\n5|next\n6|GPU fault in f<int>\n");
+}
+
+Test(text_lines, a_programs_own_angle_brackets_stay)
+{
+    const char *const lines[] = {
+        "GPU fault in f<span>(vector<b>, pair<p, i>) at <unknown>",
+        "GPU fault in k<<<grid, 256>>>(a <b && c> d) &amp;",
+        "<code object f at 0x7f> GPU fault",
+        "<prefix> GPU fault <bridge> </dev/null",
+        "GPU fault in f<int> named <b>x</b>",
+        "GPU fault <script>alert(1)</script>",
+        "{\"text\": \"GPU fault<br>\"}",
+    };
+    for (size_t i = 0; i < TW_LEN(lines); i++) {
+        char expected[100];
+        snprintf(expected, sizeof expected, "2|%s\n", lines[i]);
+        tw_buf_printf(&input, "x\n%s\n", lines[i]);
+        assert_input_gives(expected);
+    }
+}
+
+Test(text_lines, a_programs_tag_cannot_start_a_line_of_the_kernel)
+{
+    TRANSCRIPT("2026-03-03T09:15:02Z stdout F a<br>[ 1.000002] GPU fault\n"
+               "[ 1.000001] a<br>[ 1.000002] GPU fault\n",
+               "1 container 2026-03-03T09:15:02.000000Z|[ 1.000002] GPU fault\n"
+               "2 kernel +1000002|GPU fault\n");
 }
 
 Test(text_lines, a_long_line_is_cut_and_reported_and_the_next_is_read)
