@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 
 class Registry:
-    def __init__(self, authorization=None):
+    def __init__(self, authorization=None, tls=None):
         self.authorization = authorization
         self.entries = []  # the id is the index plus one
         self.subjects = {}
@@ -16,7 +16,9 @@ class Registry:
         self.down = False
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.server.registry = self
-        self.url = f"http://127.0.0.1:{self.server.server_port}/base"
+        if tls:
+            self.server.socket = tls.wrap_socket(self.server.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server.server_port}/base"
 
     def __enter__(self):
         threading.Thread(target=self.server.serve_forever, args=(0.02,)).start()

@@ -11,7 +11,8 @@ LOGIN = "org.apache.kafka.common.security.{}LoginModule required{};"
 
 def certificate(folder, name):
     key, cert = folder / f"{name}.key", folder / f"{name}.crt"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=127.0.0.1"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -days 2"
+    request += f" -subj /O={name}/CN=127.0.0.1"  # authorities are looked up by their subjects
     extension = ["-addext", "subjectAltName=IP:127.0.0.1,DNS:127.0.0.1"]
     command = [*request.split(), *extension, "-keyout", key, "-out", cert]
     subprocess.run(command, check=True, capture_output=True)
