@@ -1,0 +1,28 @@
+/* Answers addresses of one binary with their frames, printed as llvm-symbolizer does. */
+#pragma once
+
+#include "decode/text/transcoder.h"
+#include "resolve/symbols/symbols.h"
+
+struct tw_symbolizer {
+    /* Set by the owner; the rest starts as zeros. */
+    struct tw_symbols *symbols;
+    bool demangle;
+
+    struct tw_buf out; /* the answers, for the owner to take */
+    struct tw_transcoder transcoder;
+    struct tw_buf unanswered; /* the start of a line */
+    struct tw_source_places places;
+    struct tw_arena scratch;
+};
+
+/* What is not an address is echoed. */
+void tw_symbolizer_answer(struct tw_symbolizer *s, struct tw_str line);
+
+/* Takes more of a text, however it was saved, and answers each line that is now whole. */
+void tw_symbolizer_feed(struct tw_symbolizer *s, struct tw_str saved);
+
+/* Answers the text's last line, if that has no line end. */
+void tw_symbolizer_finish(struct tw_symbolizer *s);
+
+void tw_symbolizer_free(struct tw_symbolizer *s);
