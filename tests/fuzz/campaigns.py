@@ -19,7 +19,10 @@ FOLDER = BUILD / "fuzz"
 SYMBOLS = FOLDER / "symbols"
 FLEETS = FOLDER / "fleets"
 STAGES = [*ANALYSIS_STAGES, "alert"]
-SETTINGS_SOURCES = "**/options.c classify/rules.c */*/patterns.c triage/suppress.c */probe/action.c"
+SETTINGS_SOURCES = (
+    "**/options.c classify/rules.c */*/patterns.c triage/suppress.c */probe/action.c"
+    " cli/symbolizer.c decode/text/scrub.c"
+)
 Seeds = Callable[[random.Random], Iterable[bytes | str]]
 
 

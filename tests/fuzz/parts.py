@@ -11,11 +11,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import fastavro
+from support import saving
 from support.avro import encode, expanded, random_value, records_in
 from support.cli import BUILD, ROOT
 from support.kafka import framed, schema
 from support.messages import raw_record
-from synth import codes, simt
+from synth import codes, simt, wrapped
 
 from fuzz import files
 from fuzz.files import container, undocumented
@@ -26,6 +27,7 @@ actions:
 - &a {name: a, module: pebb, device: all, block_size: 1024 2048, duration: 0, parallel: true}
 - {<<: *a, name: b, device_index: [0, 1], deviceid: 0x740f, transfer_method: native, b2b: no}
 """
+WRITTEN_MS = 1_772_529_302_120
 ELF_SOURCE = """
 namespace n { struct S { int m(int *p); };
 static inline int f(int *p) { return *p * 3; }
@@ -40,6 +42,10 @@ def _run(*command: str | Path, stdin: bytes = b"") -> bytes:
 def numbered(*parts: Iterable[bytes | str]) -> Iterator[bytes]:
     for number, seeds in enumerate(parts):
         yield from (bytes([number]) + files.as_bytes(seed) for seed in seeds)
+
+
+def in_avro(*fields: int | bytes) -> bytes:
+    return b"".join(simt.encode("long" if isinstance(f, int) else "bytes", f) for f in fields)
 
 
 def any_value(definition: dict, rng: random.Random) -> dict:
@@ -69,7 +75,7 @@ def _state_topic(rng: random.Random) -> bytes:
         value = framed(schema("checkpoint_part"), {"parts": 2, "book": book, "bytes": part})
         messages.append((b"%d/key" % number, value))
     messages.append((b"header", framed(schema("checkpoint_header"), {"offset": 7, "time": 9})))
-    return b"".join(simt.encode("bytes", field) for message in messages for field in message)
+    return b"".join(in_avro(*message) for message in messages)
 
 
 def kafka(rng: random.Random) -> Iterator[bytes]:
@@ -81,7 +87,9 @@ def kafka(rng: random.Random) -> Iterator[bytes]:
     prefixes = [own[:10], b"\0\0\0\0\7", b"\1" + rng.randbytes(16)]
     messages = [f"{script}\f".encode() + p + own[10:] for script in scripts for p in prefixes]
     replies = ["200 ok", "400 bad labels", "503 later"]
-    return numbered(messages, ['200 {"id": 7}', missing], [_state_topic(rng)], replies)
+    headers = [*((prefix, own[10:]) for prefix in prefixes), (b"", own), (b"stray", own)]
+    headed = [f"{s}\f".encode() + in_avro(WRITTEN_MS, *h) for s in scripts for h in headers]
+    return numbered(messages, ['200 {"id": 7}', missing], [_state_topic(rng)], replies, headed)
 
 
 def _trace_notes() -> Iterator[bytes]:
@@ -111,16 +119,27 @@ def node(rng: random.Random) -> Iterator[bytes]:
     lines.append("7f00-8f00 r-xp 00001000 08:01 77   /lib/libc.so.6 (deleted)")
     names = [name for name in literals(["tests/unit/ship/*.c"]) if b"." in name or b"/" in name]
     paths = [*names, "n1/job-7/kern.log.1.gz\n{node}/job-{job}", "data/hwts.data.0.slice_1.done"]
+    for pod in ("train-worker-0", "web-7d4b9c8f6d-x2kqp", "set-workers-0-1-bcd45"):
+        paths += [f"pods/ml_{pod}_uid/main/0.log", f"{pod}_ml_main-{rng.randbytes(32).hex()}.log"]
     records = [raw_record("a", data=b"text\n", offset=5), raw_record("b", "end")]
     messages = [encode(fastavro.parse_schema(schema("raw")), record) for record in records]
     archives = [container(schema("raw"), messages, codec) for codec in ("null", "deflate")]
     zstd = _run("zstd", stdin=b"text\n" * 99)
     finished = [*archives, gzip.compress(b"text\n" * 99) * 2, zstd]
     logs = ["".join(f"{stamp} n1 kernel: text\n" for stamp in stamps), f"{lines[3]}\n KEY=1\n"]
+    for prefix in codes.SYSTEM_PREFIXES.values():
+        hourly = (prefix.format(n=n).replace("09:15", f"0{n}:15") for n in range(6, 10))
+        logs.append("".join(f"{start}text\n" for start in hourly))
+    logs += [wrap("one\ntwo\n") for wrap in (wrapped.cri, wrapped.docker)]
     atp = codes.atp("hsa", {7: []}, "EnvVar=TOKEN=secret\n")
     positions = [container(schema("position"), [any_body(schema("position"), rng)])]
     secrets = [atp, atp.encode("utf-16")]
-    return numbered(lines, paths, finished, logs, secrets, positions, _trace_notes(), _sysfs())
+    loaded = [in_avro(*(any_body(schema("position"), rng) for _ in range(2))) for _ in range(12)]
+    kmsg = "".join(f"6,{n},{n * 1000},-;{codes.CORRECTED}\n SUBSYSTEM=pci\n" for n in (1, 2, 5))
+    resumed = [in_avro(*start, kmsg.encode()) for start in [(0, 0), (2, 0), (0, 3000)]]
+    return numbered(
+        lines, paths, finished, logs, secrets, positions, _trace_notes(), _sysfs(), loaded, resumed
+    )
 
 
 def settings(rng: random.Random) -> Iterator[bytes]:
@@ -135,7 +154,12 @@ def settings(rng: random.Random) -> Iterator[bytes]:
     properties = "# a comment\nlinger.ms = 5\r\nsecurity.protocol=ssl\n"
     with_log = [text + b"\f" + log.encode() for text in yaml]
     configurations = [configuration, configuration.encode("utf-16")]
-    return numbered(configurations, [arguments], [properties], [ACTIONS, *yaml], with_log, with_log)
+    savings = [*saving.STORED.values(), *saving.COPIED.values(), saving.CURLY]
+    texts = [save('0x1464\n 0X7fffffffffffffff\n5220\n"main" - 1\n') for save in savings]
+    addresses = [bytes([rng.choice([0, 6, 255])]) + text for text in texts]
+    return numbered(
+        configurations, [arguments], [properties], [ACTIONS, *yaml], with_log, with_log, addresses
+    )
 
 
 def elf(_: random.Random) -> Iterator[bytes]:

@@ -6,6 +6,7 @@
 #include "core/kafka/registry.h"
 #include "core/kafka/stored.h"
 #include "harness.h"
+#include "message.h"
 #include "schemas/raw.h"
 #include "server.h"
 #include "steps.h"
@@ -30,6 +31,30 @@ static void framed_message(struct tw_str input)
     void *record;
     fuzz_server_script(tw_eat_field(&input, '\f'));
     tw_wire_read(&wire, &tw_raw_type, unpublished(&wire, input), &arena, &record, &err);
+    tw_arena_free(&arena);
+    tw_wire_free(&wire);
+}
+
+/* The registry's replies, a form feed, and in Avro a message's time, the header that names its
+ * schema, and its value. */
+static void message_with_header(struct tw_str input)
+{
+    struct tw_kafka_options options = {.registry_url = fuzz_server_url()};
+    struct tw_wire wire = {&(struct tw_kafka){&options}};
+    struct tw_arena arena = {0};
+    struct tw_error err;
+    void *record;
+    fuzz_server_script(tw_eat_field(&input, '\f'));
+    struct tw_cursor in = tw_cursor_on(input);
+    int64_t time_ms = tw_avro_get_long(&in);
+    struct tw_str header = unpublished(&wire, tw_avro_get_bytes(&in));
+    struct tw_str value = fuzz_copy(unpublished(&wire, tw_avro_get_bytes(&in)));
+
+    rd_kafka_event_t *event = fuzz_message_event(time_ms, "__value_schema_id", header, value);
+    tw_wire_read_message(&wire, TW_TOPIC_RAW, rd_kafka_event_message_next(event), &arena, &record,
+                         &err);
+    rd_kafka_event_destroy(event);
+    fuzz_free(value);
     tw_arena_free(&arena);
     tw_wire_free(&wire);
 }
@@ -108,6 +133,7 @@ static void receiver_reply(struct tw_str reply)
 
 void fuzz_kafka(struct tw_str input)
 {
-    static fuzz_part *const parts[] = {framed_message, registration, state_topic, receiver_reply};
+    static fuzz_part *const parts[] = {framed_message, registration, state_topic, receiver_reply,
+                                       message_with_header};
     fuzz_one_of(parts, TW_LEN(parts), input);
 }

@@ -19,6 +19,7 @@
 #include "ship/positions.h"
 #include "ship/redactor.h"
 #include "ship/rotation.h"
+#include "ship/watch.h"
 
 #define NOW_US TW_DAYS(20000)
 #define CHUNK_BYTES 300
@@ -140,6 +141,57 @@ static void positions(struct tw_str content)
     fuzz_folder_free(folder);
 }
 
+/* As a restarted ship does if the input has gone: it ends the capture, and saves again. */
+static void abandon_and_save(struct tw_watch *watch, struct tw_watched *w, struct tw_arena *arena)
+{
+    struct tw_buf saved = {0};
+    struct tw_error err = {""};
+    if (w->position.phase != TW_PHASE_RESTING)
+        tw_watched_abandon(watch, w);
+    struct tw_position position = tw_watched_settle(w, arena);
+    tw_position_type.encode(&saved, &position);
+    fuzz_require(tw_type_decode(&tw_position_type, tw_buf_str(&saved), arena, &err), err.text);
+    tw_buf_free(&saved);
+}
+
+/* The records of a position file, each as Avro bytes. */
+static void loaded_positions(struct tw_str input)
+{
+    struct tw_shipper shipper = {&(struct tw_shipper_options){0}};
+    struct tw_watch watch = {.shipper = &shipper};
+    struct tw_arena arena = {0};
+    struct tw_error err;
+    for (struct tw_cursor in = tw_cursor_on(input); tw_cursor_left(&in);) {
+        void *position = tw_type_decode(&tw_position_type, tw_avro_get_bytes(&in), &arena, &err);
+        if (position)
+            tw_watched_load(&watch, position);
+        tw_arena_reset(&arena);
+    }
+    TW_MAP_EACH (entry, &watch.watched) {
+        abandon_and_save(&watch, entry->value, &arena);
+        tw_watched_drop(&watch, entry->value);
+    }
+    tw_map_free(&watch.watched, NULL);
+    tw_map_free(&watch.by_path, NULL);
+    tw_shipper_close(&shipper);
+    tw_arena_free(&arena);
+}
+
+/* In Avro, the number and the uptime to resume from, and the kernel's records. */
+static void resumed_kmsg(struct tw_str input)
+{
+    struct tw_cursor in = tw_cursor_on(input);
+    uint64_t next_sequence = (uint64_t)tw_avro_get_long(&in);
+    int64_t since_uptime_us = tw_avro_get_long(&in);
+    struct tw_buf identity = {0};
+    void *reader = tw_kmsg_reader.open(fuzz_file_with(tw_avro_get_bytes(&in)), true, &identity);
+    tw_kmsg_resume(reader, next_sequence, since_uptime_us);
+    for (struct tw_raw raw = {0}; tw_kmsg_reader.next(reader, CHUNK_BYTES, &raw) == TW_READ_CHUNK;)
+        fuzz_require(tw_str_ends(raw.bytes, "\n"), "a chunk ends inside a record");
+    tw_kmsg_reader.close(reader);
+    tw_buf_free(&identity);
+}
+
 /* What the Oclgrind plugin sends to `trace`. */
 static void trace_notes(struct tw_str notes)
 {
@@ -168,7 +220,8 @@ static void sysfs(struct tw_str files)
 
 void fuzz_node(struct tw_str input)
 {
-    static fuzz_part *const parts[] = {one_line, path_of_log, finished_file, growing_log,
-                                       secrets,  positions,   trace_notes,   sysfs};
+    static fuzz_part *const parts[] = {one_line,         path_of_log, finished_file, growing_log,
+                                       secrets,          positions,   trace_notes,   sysfs,
+                                       loaded_positions, resumed_kmsg};
     fuzz_one_of(parts, TW_LEN(parts), input);
 }

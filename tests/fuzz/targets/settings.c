@@ -1,8 +1,10 @@
 /* What an operator writes: the configuration, a command line, Kafka's properties, rules,
- * suppressions and the probe's actions. */
+ * suppressions, the probe's actions and the addresses for `symbolize`. */
 #include "cli/settings.h"
 
+#include "base/utf8.h"
 #include "cli/stages.h"
+#include "cli/symbolizer.h"
 #include "collect/probe/action.h"
 #include "core/kafka/options.h"
 #include "harness.h"
@@ -85,9 +87,28 @@ static void suppressions(struct tw_str input)
     run_with("suppress", input);
 }
 
+/* The size of each read, less one, in a byte; then the text. */
+static void addresses(struct tw_str input)
+{
+    struct tw_symbol_sources none = {0};
+    struct tw_symbolizer symbolizer = {tw_symbols_load(&none, FUZZ_STATE_LIMIT_BYTES)};
+    size_t read_bytes = input.len ? (uint8_t)input.ptr[0] + 1U : 1;
+    for (input = tw_str_skip(input, 1); input.len; input = tw_str_skip(input, read_bytes)) {
+        struct tw_str bytes = fuzz_copy(tw_str_take(input, read_bytes));
+        tw_symbolizer_feed(&symbolizer, bytes);
+        fuzz_free(bytes);
+    }
+    tw_symbolizer_finish(&symbolizer);
+    struct tw_str answers = tw_buf_str(&symbolizer.out);
+    fuzz_require(tw_utf8_valid_len(answers) == answers.len && !tw_str_contains(answers, "\033"),
+                 "an answer is not plain text");
+    tw_symbols_free(symbolizer.symbols);
+    tw_symbolizer_free(&symbolizer);
+}
+
 void fuzz_settings(struct tw_str input)
 {
-    static fuzz_part *const parts[] = {configuration, command_line, kafka_properties,
-                                       probe_actions, rules,        suppressions};
+    static fuzz_part *const parts[] = {configuration, command_line, kafka_properties, probe_actions,
+                                       rules,         suppressions, addresses};
     fuzz_one_of(parts, TW_LEN(parts), input);
 }
