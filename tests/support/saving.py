@@ -72,6 +72,8 @@ HANDED_OVER = {
     "blanks-collapsed": replacing(("[ \t]+", " ")),
     "title": lambda text: f"Run of 3 March\n\nme@n17:~$ ./run.sh\n{text}".encode(),
     "markdown": lambda text: f"It fails so:\n\n```text\n{text}```\n\nAny idea?\n".encode(),
+    "chat": lambda text: f"```{text.rstrip()}```\n".encode(),
+    "visible-cr": replacing(("\n", "^M\n")),
     "quoted": lines(lambda line: "> " + line),
     "word-processor": CURLY,
     "windows-1252": in_windows_1252(CURLY),
@@ -111,6 +113,8 @@ PAGES = {
     "page-in-one-line": page(lambda line: line.replace(" ", "&nbsp;"), join="<br />"),
     "page-with-margin": page(MARGIN.format),
     "page-table": page("<tr><td></td><td>{}</td></tr>".format, join=""),
+    "junit": page(str, start='<testsuite name="a"><system-out>', end="</system-out></testsuite>"),
+    "junit-cdata": lambda text: f"<system-out><![CDATA[{text}]]></system-out>\n".encode(),
     "page-entities": page(numbered_entities),
     "page-unescaped": lines("{}<br>".format),
 }
@@ -194,6 +198,10 @@ EXPORTED = {
     "blank-rows": table(lambda rows: [r for row in rows for r in (row, [""] * len(row), [])]),
     "capital-titles": titles(str.upper),
     "titles-as-words": titles(lambda title: title.replace("_", " ").capitalize()),
+    "columns-reversed": table(lambda rows: [row[::-1] for row in rows]),
+    "padded-cells": table(
+        lambda rows: [[f" {c} " for c in row] for row in rows], quoting=csv.QUOTE_ALL
+    ),
     "column-added": table(lambda rows: [[*row, "note"] for row in rows]),
     "whole-with-point": numbers("{}.0".format),
     "whole-with-comma": numbers("{},00".format, delimiter=";"),

@@ -147,6 +147,19 @@ def test_a_run_of_calls_is_cleaned_as_single_ones_are(tmp_path, trace):
     assert_cuts_change_nothing("codes", tmp_path / "log", chunk_sizes=(50,))
 
 
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("{\\rtf1\\ansi\nCUDA error: unknown error\\par\n}", "rich text"),
+        ("To: me\nContent-Transfer-Encoding: quoted-printable\n\nCUDA er=\nror\n", "a mail"),
+        (json.dumps({"cells": [], "nbformat": 4}, indent=1), "a Jupyter notebook"),
+    ],
+)
+def test_a_document_that_escapes_its_log_is_named(text, name):
+    found = findings("-", stdin=text.encode())
+    assert any(f["kind"] == "input.rejected" and name in f["details"]["cause"] for f in found)
+
+
 def judged(option):
     """What a job's log gives with a file for that option."""
 

@@ -4,6 +4,7 @@
  *     975779250929755:975779250931207 566828:566834 hsa_queue_destroy(0x7f70) = 0 :42 */
 #include "decode/codes/reading.h"
 #include "decode/codes/status.h"
+#include "decode/text/launcher.h"
 
 static enum tw_code_source source_of(struct tw_str api)
 {
@@ -98,21 +99,34 @@ bool tw_read_roctracer(struct tw_reading *r)
     return false;
 }
 
+/* The function of a row of CSV that also has a domain, in any order of columns; else empty. */
+static struct tw_str function_in_row(struct tw_str row)
+{
+    struct tw_str function = {0};
+    bool has_domain = false;
+    tw_eat_launcher_prefixes(&row);
+    while (row.len && !(has_domain && function.len)) {
+        struct tw_str cell = tw_up_to_any(row, ",;\t");
+        row = tw_str_skip(row, cell.len + 1);
+        cell = tw_str_trim(tw_without_trailing(cell, "\" "));
+        tw_eat(&cell, "\"");
+        tw_eat_spaces(&cell);
+        if (tw_str_ends(cell, "_API") || tw_str_ends(cell, "_API_EXT"))
+            has_domain = true;
+        else if (source_of(cell))
+            function = tw_eat_name(&cell);
+    }
+    return has_domain ? function : TW_STR("");
+}
+
 /* rocprofv2's "Domain(HIP_API_DOMAIN), Function(hipMalloc)" and rocprofv3's CSV row
  * "HIP_RUNTIME_API","hipMalloc", which a spreadsheet may have saved with other punctuation. */
 bool tw_read_rocprof_table(struct tw_reading *r)
 {
     struct tw_str text = r->line->text;
     struct tw_str api = tw_name_after(text, "), Function(");
-    if (api.len == 0 && tw_eat_past(&text, "_API")) {
-        tw_eat(&text, "_EXT");
-        tw_eat(&text, "\"");
-        if (!tw_eat(&text, ",") && !tw_eat(&text, ";") && !tw_eat(&text, "\t"))
-            return false;
-        tw_eat_spaces(&text);
-        tw_eat(&text, "\"");
-        api = tw_eat_name(&text);
-    }
+    if (api.len == 0 && tw_str_contains(text, "_API"))
+        api = function_in_row(text);
     if (!source_of(api))
         return false;
     struct tw_code_event call = tw_reading_event(r, TW_CODE_TYPE_UNRECORDED, source_of(api));

@@ -269,8 +269,10 @@ static bool take_source_line(struct tw_stack_reader *reader, struct tw_str text)
 static bool is_prefixed_frame(struct tw_str text)
 {
     struct tw_raw_frame frame;
-    if (!tw_eat_past(&text, "\t") && !tw_eat_past(&text, "  "))
+    size_t indent = tw_str_find_last(text, tw_str_contains(text, "  ") ? "  " : "\t");
+    if (indent == TW_NOT_FOUND)
         return false;
+    text = tw_str_skip(text, indent);
     return (tw_str_contains(text, " (/") || tw_str_contains(text, " ([")) &&
            read_frame(text, true, &frame);
 }

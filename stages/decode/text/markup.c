@@ -8,39 +8,22 @@
 
 enum layout { INLINE, CELL, BLOCK, BREAK };
 
+/* clang-format off */
 static const struct element {
     const char *name;
     enum layout layout;
 } elements[] = {
-    {"span"},
-    {"a"},
-    {"b"},
-    {"i"},
-    {"u"},
-    {"em"},
-    {"strong"},
-    {"mark"},
-    {"font"},
-    {"code"},
-    {"samp"},
-    {"tt"},
-    {"time"},
-    {"wbr"},
-    {"br", BREAK},
-    {"td", CELL},
-    {"th", CELL},
-    {"tr", BLOCK},
-    {"table", BLOCK},
-    {"tbody", BLOCK},
-    {"pre", BLOCK},
-    {"div", BLOCK},
-    {"p", BLOCK},
-    {"li", BLOCK},
-    {"ol", BLOCK},
-    {"ul", BLOCK},
-    {"body", BLOCK},
-    {"html", BLOCK},
+    {"span"}, {"a"}, {"b"}, {"i"}, {"u"}, {"em"}, {"strong"}, {"mark"}, {"font"}, {"code"},
+    {"samp"}, {"tt"}, {"time"}, {"wbr"},
+    {"br", BREAK}, {"td", CELL}, {"th", CELL},
+    {"pre", BLOCK}, {"div", BLOCK}, {"p", BLOCK}, {"textarea", BLOCK}, {"details", BLOCK},
+    {"h1", BLOCK}, {"h2", BLOCK}, {"h3", BLOCK}, {"li", BLOCK}, {"ol", BLOCK}, {"ul", BLOCK},
+    {"tr", BLOCK}, {"tbody", BLOCK}, {"table", BLOCK}, {"body", BLOCK}, {"html", BLOCK},
+    /* A report of tests in JUnit's XML. */
+    {"testsuites", BLOCK}, {"testsuite", BLOCK}, {"testcase", BLOCK}, {"failure", BLOCK},
+    {"system-out", BLOCK}, {"system-err", BLOCK},
 };
+/* clang-format on */
 
 struct tag {
     const struct element *element;
@@ -54,7 +37,7 @@ static const struct element *eat_element(struct tw_str *s)
     if (!isalpha(initial))
         return NULL;
     size_t len = 0;
-    while (len < s->len && isalnum((uint8_t)s->ptr[len]))
+    while (len < s->len && (isalnum((uint8_t)s->ptr[len]) || s->ptr[len] == '-'))
         len++;
     struct tw_str name = tw_str_take(*s, len);
     *s = tw_str_skip(*s, len);
@@ -149,15 +132,13 @@ static bool is_markup(struct tw_str line)
 /* The numbers in a viewer's margin are no part of the log. */
 static void skip_line_number(const struct tag *tag, struct tw_str *rest)
 {
+    if (!tw_str_contains(tag->attributes, "line-num") &&
+        !tw_str_contains(tag->attributes, "lineno"))
+        return;
     struct tw_str after = *rest;
     uint64_t number;
-    tw_eat_spaces(&after);
-    if ((tw_str_contains(tag->attributes, "line-num") ||
-         tw_str_contains(tag->attributes, "lineno")) &&
-        tw_eat_u64(&after, &number) && tw_str_starts(tw_str_trim(after), "</")) {
-        tw_eat_spaces(&after);
+    if (tw_str_to_u64(tw_str_trim(eat_up_to_bracket(&after)), &number))
         *rest = after;
-    }
 }
 
 static bool is_in_line(const struct tw_buf *shown)
@@ -184,16 +165,18 @@ static struct tw_str without_source_indent(struct tw_str line)
     return eat_tag(&after, &tag) && tag.element->layout != INLINE ? rest : line;
 }
 
-/* Tags in its strings are content, unless the first string starts with one: that is highlighting.
- */
-static bool is_json(struct tw_str line)
+/* Tags in the strings of JSON or CSV are content. A page that leaves quotes unescaped still has a
+ * tag at the line's end, or at the start of the first string. */
+static bool is_data(struct tw_str line)
 {
-    return tw_eat(&line, "{\"") && !tw_str_starts(line, "<") && tw_str_ends(line, "}");
+    line = tw_str_trim(line);
+    tw_eat(&line, "{");
+    return tw_eat(&line, "\"") && !tw_str_starts(line, "<") && !tw_str_ends(line, ">");
 }
 
 bool tw_strip_markup(struct tw_str *line, struct tw_arena *arena)
 {
-    if (is_json(*line) || !is_markup(*line))
+    if (is_data(*line) || !is_markup(*line))
         return false;
     struct tw_buf shown = {0};
     for (struct tw_str rest = without_source_indent(*line); rest.len;) {
@@ -201,10 +184,14 @@ bool tw_strip_markup(struct tw_str *line, struct tw_arena *arena)
         if (eat_tag(&rest, &tag)) {
             lay_out(&tag, &shown);
             skip_line_number(&tag, &rest);
+            tw_eat(&rest, "<![CDATA[");
         } else if (tw_eat(&rest, "<")) {
             tw_buf_add_char(&shown, '<');
         }
-        tw_buf_add(&shown, eat_up_to_bracket(&rest));
+        struct tw_str text = eat_up_to_bracket(&rest);
+        if (tw_str_starts(rest, "</"))
+            tw_eat_suffix(&text, "]]>");
+        tw_buf_add(&shown, text);
     }
     if (is_in_line(&shown))
         tw_buf_add_char(&shown, '\n');

@@ -14,7 +14,8 @@
     X(probe) \
     X(codes) \
     X(mssanitizer) \
-    X(nvbit)
+    X(nvbit) \
+    X(exports)
 /* clang-format on */
 
 #define X(name) extern const struct tw_recogniser tw_recogniser_##name;

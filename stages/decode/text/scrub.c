@@ -5,6 +5,7 @@
 
 #define ESC '\x1B'
 #define LONGEST_COMMAND_BYTES 2048
+#define FENCE "```"
 #define NUMBERED_ENTITY "&#"
 #define NO_BREAK_SPACE 0xA0
 
@@ -47,11 +48,12 @@ static const struct trace {
     {"&nbsp;", " "},
 };
 
+/* Those that no fixed text replaces. */
+static const char *const other_traces[] = {NUMBERED_ENTITY, "^M\n", NULL};
+
 const char *tw_pasting_trace(size_t index)
 {
-    if (index == TW_LEN(traces))
-        return NUMBERED_ENTITY;
-    return index < TW_LEN(traces) ? traces[index].text : NULL;
+    return index < TW_LEN(traces) ? traces[index].text : other_traces[index - TW_LEN(traces)];
 }
 
 struct tw_str tw_windows_spelling(struct tw_str text, struct tw_arena *arena)
@@ -180,7 +182,7 @@ bool tw_is_surely_clean(struct tw_str text)
 {
     bool odd = false;
     for (size_t i = 0; i < text.len; i++)
-        odd |= is_odd(text.ptr[i]) || text.ptr[i] == '<';
+        odd |= is_odd(text.ptr[i]) || text.ptr[i] == '<' || text.ptr[i] == '`';
     return !odd && !tw_str_contains(text, "ESC[");
 }
 
@@ -191,6 +193,7 @@ struct tw_str tw_scrub_pasting(struct tw_str text, struct tw_arena *arena)
     /* A page's source would have escaped this too, so beside it entities are meant. */
     bool keep_entities = tw_str_contains(text, "<");
     struct tw_buf marked = {0};
+    tw_eat_suffix(&text, "^M");
     tw_add_windows_marks(&marked, text);
     text = tw_buf_str(&marked);
     /* Nothing is shorter than what it stands for, so the buffer never leaves the arena. */
@@ -209,6 +212,18 @@ struct tw_str tw_scrub_pasting(struct tw_str text, struct tw_arena *arena)
     return tw_buf_str(&out);
 }
 
+/* A chat puts a fence on the first and last line of the text. One with only the name of a language
+ * is a line of its own, and stays. */
+static struct tw_str without_fences(struct tw_str line)
+{
+    struct tw_str rest = line;
+    if (tw_eat(&rest, FENCE) && skip_range(rest, 0, 'a', 'z') < tw_str_trim(rest).len)
+        line = rest;
+    if (line.len > strlen(FENCE) && tw_eat_suffix(&rest, FENCE) && tw_str_trim(rest).len)
+        line.len -= strlen(FENCE);
+    return line;
+}
+
 struct tw_str tw_scrub_quoting(struct tw_str line)
 {
     struct tw_str rest = tw_str_skip(line, skip_range(line, 0, ' ', ' '));
@@ -218,5 +233,5 @@ struct tw_str tw_scrub_quoting(struct tw_str line)
     }
     if (rest.len > 2 && rest.ptr[0] == '`' && rest.ptr[1] != '`' && tw_str_ends(rest, "`"))
         return (struct tw_str){rest.ptr + 1, rest.len - 2};
-    return line;
+    return without_fences(line);
 }

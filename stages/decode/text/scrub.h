@@ -7,12 +7,12 @@
 /* Without escape sequences: colours, cursor movements, titles and links. */
 struct tw_str tw_scrub_escapes(struct tw_str text, struct tw_arena *arena);
 
-/* Without sequences whose escape character became visible, and without byte-order marks and other
- * invisible characters; with plain spaces, quotes and hyphens for typographic ones, also in
- * Windows-1252; and with HTML's numbered and usual named entities undone. */
+/* Without sequences whose escape character became visible, or a final ^M, and without byte-order
+ * marks and other invisible characters; with plain spaces, quotes and hyphens for typographic ones,
+ * also in Windows-1252; and with HTML's numbered and usual named entities undone. */
 struct tw_str tw_scrub_pasting(struct tw_str text, struct tw_arena *arena);
 
-/* True only for printable ASCII with no tag, that neither of those would change. */
+/* True only for printable ASCII with no tag or backtick, that neither of those would change. */
 bool tw_is_surely_clean(struct tw_str text);
 
 /* The literals that call for tw_scrub_pasting(), as invalid UTF-8 also does, then NULL. */
@@ -26,5 +26,5 @@ struct tw_str tw_windows_spelling(struct tw_str text, struct tw_arena *arena);
  * UTF-8 character but its first does; or TW_NOT_FOUND. */
 size_t tw_find_windows_space(struct tw_str text);
 
-/* One line without Markdown's quote marks, or the backticks around it. */
+/* One line without Markdown's quote marks, or the backticks around it or at either end. */
 struct tw_str tw_scrub_quoting(struct tw_str line);

@@ -104,6 +104,7 @@ Test(text_lines, a_programs_own_angle_brackets_stay)
         "GPU fault in f<int> named <b>x</b>",
         "GPU fault <script>alert(1)</script>",
         "{\"text\": \"GPU fault<br>\"}",
+        "  \"text\": \"<b>GPU fault</b>\",",
     };
     for (size_t i = 0; i < TW_LEN(lines); i++) {
         char expected[100];
