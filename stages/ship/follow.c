@@ -31,6 +31,9 @@ const struct tw_option_set tw_follow_option_set = {
         {"rotation-wait", TW_OPT_DURATION, AT(rotation_wait_us), "1m",
          "go on reading a file that was deleted or moved out of PATH until it is quiet for this "
          "long"},
+        {"forget-after", TW_OPT_DURATION, AT(forget_after_us), "10m",
+         "remember what was shipped of a file that is out of sight for this long, in case it or "
+         "its mount comes back"},
         {"close-after", TW_OPT_DURATION, AT(close_after_us), "1h",
          "end a capture that is quiet for this long; if its file grows again, a new one goes on "
          "from there",

@@ -7,7 +7,8 @@
 struct tw_follow_options {
     bool follow;
     const char *positions;
-    int64_t look_back_us, scan_interval_us, rotation_wait_us, close_after_us, finish_us;
+    int64_t look_back_us, scan_interval_us, rotation_wait_us, forget_after_us, close_after_us;
+    int64_t finish_us;
 };
 
 extern const struct tw_option_set tw_follow_option_set;

@@ -8,8 +8,6 @@
 #define MOST_OPEN_BULKY 32
 /* A compressed file is taken to be finished when it has not changed for this long. */
 #define SETTLING_US TW_SECONDS(3)
-/* An input that is out of sight is remembered for this long, in case its mount comes back. */
-#define MEMORY_US TW_MINUTES(10)
 
 static enum tw_source source_of(const struct tw_input *input)
 {
@@ -208,7 +206,7 @@ static size_t scan_root(struct tw_watch *watch, const char *path)
 static void review(struct tw_watch *watch, struct tw_watched *w)
 {
     if (w->position.phase == TW_PHASE_RESTING) {
-        if (watch->scanned_us - w->seen_us > MEMORY_US)
+        if (watch->scanned_us - w->seen_us > watch->config->follow->forget_after_us)
             tw_watched_drop(watch, w);
         return;
     }

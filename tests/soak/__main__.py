@@ -27,10 +27,11 @@ CAPTURE_BYTES = 32 * MIB
 ROUND_SECONDS = 5  # in which one capture and one folder of faults are added
 ROUNDS_KEPT = 4
 ROUNDS_OF_NAMES = 12  # after which nodes and jobs recur, so that the cluster does not grow
-# These remember for days by default, so only when shortened do they fill within a soak.
+# These remember for minutes or days by default, so only when shortened do they fill within a soak.
 SHORT_MEMORY = {
     "decode": ["--stub-retention", "2m"],
     "triage": ["--evidence-window", "2m", "--resolve-after", "1m"],
+    "ship": ["--forget-after", "2m", "--rotation-wait", "2s"],
 }
 
 
@@ -42,7 +43,7 @@ def deploy(stack, scratch, followed):
     options = {"alert": ["--alertmanager", alertmanager.url], "resolve": ["--symbols", followed]}
     options |= SHORT_MEMORY
     processes = {stage: pipeline.start(stage, *options.get(stage, [])) for stage in INPUTS}
-    following = ["--follow", "--positions", scratch / "positions", "--rotation-wait", "2s"]
+    following = ["--follow", "--positions", scratch / "positions", *options["ship"]]
     processes["ship"] = pipeline.spawn([TRACEWARDEN, "ship"], *following, *PATH_LABELS, followed)
     for process in processes.values():
         process.await_ready()

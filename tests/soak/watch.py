@@ -31,7 +31,7 @@ class Watch:
         self.written_bytes = written_bytes
         for name, process in self.processes.items():
             assert process.running, process.log[-3000:]
-            self.mib[name].append(process.resident_mib())
+            self.mib[name].append(process.own_mib())
             self.files[name].append(len(os.listdir(f"/proc/{process.child.pid}/fd")))
         for stage, ends in self.ends.items():
             lags = self.pipeline.lag(stage)

@@ -174,6 +174,27 @@ def test_lines_added_to_an_ended_capture_arrive_though_the_position_file_is_lost
     assert agent.findings() == [("device.app", 1), ("device.app", 2)]
 
 
+@pytest.mark.parametrize("forgotten", [False, True])
+def test_a_file_that_comes_back_is_counted_once_and_resent_if_forgotten(agent, tmp_path, forgotten):
+    first, added = f"[  1.000000] {XID}\n", f"[  2.000000] {XID}\n" * 2
+    agent.append("kern.log", first)
+    agent.start("--rotation-wait", "0", *(["--forget-after", "0"] if forgotten else []))
+    agent.await_shipped(first)
+    away = (agent.logs / "kern.log").rename(tmp_path / "away")
+
+    def phases():
+        return [position["phase"] for position in agent.saved() if position["source"] == "growing"]
+
+    wait_for(lambda: phases() == ([] if forgotten else ["resting"]), "its position to go or rest")
+    away.write_text(first + added)
+    away.rename(agent.logs / "kern.log")
+    sent = len(first) * (2 if forgotten else 1) + len(added)
+    wait_for(lambda: agent.process.metric("shipped_bytes_total") == sent, "what it has gained")
+    (agent.logs / "kern.log").unlink()
+    wait_for(lambda: agent.process.metric("shipped_captures_total") == 2, "the second end")
+    assert agent.findings() == [("device.app", 1), ("device.app", 2)]
+
+
 def test_a_secret_is_filled_across_a_restart(agent):
     agent.append("a.atp", "TraceFileVersion=3.2\nEnvVar=TOKEN=hun")
     agent.start()
