@@ -14,9 +14,12 @@ SANITIZE := $(if $(SANITIZER),-fsanitize=$(SANITIZER) -fno-sanitize-recover=all 
 PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := $$(shell pkg-config --cflags $(PACKAGES)))$(PACKAGE_CFLAGS)
 PREPROCESS = -std=c17 -D_GNU_SOURCE -DTW_VERSION='"$(VERSION)"' -Istages -I$(BUILD)/gen \
 	$(patsubst -I%,-isystem %,$(PACKAGE_CFLAGS)) $(CPPFLAGS)
+# Left alone, GCC on x86 copies and clears structs with instructions that take long to start.
+STRING_STRATEGY := -mstringop-strategy=libcall
+TUNING := $(shell $(CC) $(STRING_STRATEGY) -E - </dev/null >/dev/null 2>&1 && echo $(STRING_STRATEGY))
 # A fused multiply-add rounds differently, and results must not depend on the processor.
 COMPILE = $(CC) $(PREPROCESS) $(WARNINGS) $(SANITIZE) -ffp-contract=off -ffunction-sections -fdata-sections \
-	$(CFLAGS) -MMD -MP
+	$(TUNING) $(CFLAGS) -MMD -MP
 LIBS = $(shell pkg-config --libs $(PACKAGES)) -liberty -lm -pthread
 LINK = $(CC) $(SANITIZE) $(CFLAGS) -Wl,--gc-sections -Wl,--as-needed $(LDFLAGS)
 # V=1 shows whole commands.

@@ -111,7 +111,7 @@ static void decode_elsewhere(struct writer *w, const char *call)
     line(w, "struct tw_cursor lent;");
     line(w, "tw_avro_hand_over(in, &lent);");
     line(w, "%s;", call);
-    line(w, "tw_avro_hand_over(&lent, in);");
+    line(w, "tw_avro_hand_back(&lent, in);");
     line(w, "}");
 }
 
@@ -212,7 +212,7 @@ static void define_decoder(struct writer *w, const struct tw_avro_node *record)
     line(w, "struct tw_cursor copy, *in = &copy;");
     line(w, "tw_avro_hand_over(from, in);");
     write_fields(w, record, decode);
-    line(w, "tw_avro_hand_over(in, from);");
+    line(w, "tw_avro_hand_back(in, from);");
     line(w, "}\n");
 }
 

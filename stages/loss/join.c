@@ -263,6 +263,7 @@ static void add_counters(struct tw_side_sums *restrict side, const struct item *
     }
     side->overflow |= record->overflow;
     side->cycles += record->cycles;
+#pragma GCC unroll 10
     for (size_t i = 0; i < TW_MSPROF_MOST_COUNTERS; i++)
         bank_set(&side->values, i, bank_get(&side->values, i) + item->counters.values[i]);
 }

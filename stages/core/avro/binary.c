@@ -33,7 +33,7 @@ __attribute__((flatten)) void tw_avro_get_longs_portably(struct tw_cursor *in, i
     tw_avro_hand_over(in, &copy);
     for (size_t i = 0; i < count; i++)
         items[i] = tw_avro_take_varint(&copy);
-    tw_avro_hand_over(&copy, in);
+    tw_avro_hand_back(&copy, in);
 }
 
 void tw_avro_put_float(struct tw_buf *out, float value)

@@ -244,6 +244,14 @@ static inline void tw_avro_hand_over(const struct tw_cursor *from, struct tw_cur
     to->failed = from->failed;
 }
 
+/* Brings a cursor up to where its copy has got. */
+static inline void tw_avro_hand_back(const struct tw_cursor *from, struct tw_cursor *to)
+{
+    to->at = from->at;
+    if (!TW_USUALLY(!from->failed))
+        tw_cursor_fail(to);
+}
+
 /* Room in the arena for `extra` items after the `len` that `items` holds. `*room` starts at 0. */
 void *tw_avro_extend(struct tw_arena *arena, void *items, size_t len, size_t extra, size_t *room,
                      size_t item_size);
