@@ -65,6 +65,7 @@ enum {
     RUN_ACROSS_GAP = 1 << 8, /* so it may lack blocks */
     RUN_RESYNCS = 1 << 9,    /* it is the first after tasks that were lost unseen */
     RUN_STUCK = 1 << 10,
+    RUN_OWES_BLOCKS = 1 << 11, /* it has none, though earlier mixed tasks had theirs */
 };
 
 /* What a capture's devices share. */

@@ -64,8 +64,12 @@ static int64_t blocks_short(const struct tw_side_sums *side)
 static void vet_blocks(struct device *dev, struct tw_task_run *run)
 {
     struct tw_side_sums *side = follower_of(run);
-    if (side->has_totals || side->blocks == 0)
+    if (side->has_totals)
         return;
+    if (side->blocks == 0) {
+        run->seen |= dev->at.whole_blocks ? RUN_OWES_BLOCKS : 0;
+        return;
+    }
     int32_t cores = run->seen & RUN_ON_VECTOR ? dev->npu->cube.cores : dev->npu->vector.cores;
     bool dense = blocks_short(side) <= 0;
     bool may_lack =

@@ -125,6 +125,8 @@ static struct side side_of(const struct device *dev, const struct tw_task_run *r
 static bool vet_last_blocks(struct device *dev, const struct tw_task_run *run,
                             const struct tw_task *task, const struct side *side)
 {
+    if (!is_present(side) && !(run->seen & RUN_OWES_BLOCKS))
+        return true;
     if (side->sums->has_totals || side->sums == leader_of(run) || run->seen & RUN_ACROSS_GAP ||
         side->blocks <= side->sums->blocks || side->sums->blocks < 0 || side->blocks > side->cores)
         return true;
@@ -207,8 +209,8 @@ static void add_metrics(struct device *dev, struct batch *batch, const struct tw
     }
     struct side cube = side_of(dev, run, task, false);
     struct side vector = side_of(dev, run, task, true);
-    task->has_cube = is_present(&cube) && vet_last_blocks(dev, run, task, &cube);
-    task->has_vector = is_present(&vector) && vet_last_blocks(dev, run, task, &vector);
+    task->has_cube = vet_last_blocks(dev, run, task, &cube) && is_present(&cube);
+    task->has_vector = vet_last_blocks(dev, run, task, &vector) && is_present(&vector);
     if (run->seen & RUN_MIXED && !(task->has_cube && task->has_vector))
         task->status = TW_TASK_STATUS_COUNTERS_MISSING;
     if (task->has_cube)

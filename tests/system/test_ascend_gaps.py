@@ -67,6 +67,17 @@ def test_a_mixed_task_that_lacks_its_last_blocks_is_not_summed(tmp_path, count):
     assert (short["task"], short["metrics"]["aiv_total_cycles"]) == (9, None)
 
 
+@pytest.mark.parametrize("count", [16, 32])
+def test_a_mixed_task_that_lacks_all_its_blocks_is_a_gap(tmp_path, count):
+    kernels = workload(60)
+    for kernel in kernels[3], kernels[9]:
+        kernel.engine, kernel.blocks = "mixed", count // 2
+    device = Device(kernels)
+    del device.pmu[9 + count : 9 + 2 * count]
+    assert gaps(write_capture(tmp_path, device)) == [("counters", count, False)]
+    assert [task["task"] for task in tasks(tmp_path) if task["status"] != "ok"] == [9]
+
+
 def test_a_gap_is_found_in_the_vector_cores_own_file(tmp_path):
     kernels = workload(300)
     write_capture(tmp_path, Device(kernels, 4))
