@@ -26,6 +26,7 @@ void tw_watched_load(void *watch, const struct tw_position *position)
     char *path = tw_str_dup(position->path);
     struct tw_watched *w = tw_watched_add(watch, position->key, path, position->source);
     w->position = *(struct tw_position *)tw_type_clone(&tw_position_type, position, &w->arena);
+    w->position.generation &= INT64_MAX / 2; /* so that counting on cannot overflow */
     if (!position->has_message)
         w->position.phase = TW_PHASE_RESTING;
     free(path);
