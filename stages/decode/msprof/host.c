@@ -183,8 +183,11 @@ void tw_msprof_host_save(const struct host *host, struct tw_msprof_state *saved,
         for (size_t i = 0; i < TW_QUEUE_LEN(&host->tracks[r]); i++)
             saved->tracks.items[saved->tracks.len++] = *TW_QUEUE_AT(&host->tracks[r], i);
 
-    saved->spans.items = TW_ARENA_ARRAY(arena, struct tw_host_span, host->lane_records);
-    saved->nodes.items = TW_ARENA_ARRAY(arena, struct tw_host_node, host->lane_records);
+    size_t spans = 0;
+    TW_VEC_EACH (lane, &host->lanes)
+        spans += TW_QUEUE_LEN(&lane->spans);
+    saved->spans.items = TW_ARENA_ARRAY(arena, struct tw_host_span, spans);
+    saved->nodes.items = TW_ARENA_ARRAY(arena, struct tw_host_node, host->lane_records - spans);
     TW_VEC_EACH (lane, &host->lanes) {
         for (size_t i = 0; i < TW_QUEUE_LEN(&lane->spans); i++)
             saved->spans.items[saved->spans.len++] = *TW_QUEUE_AT(&lane->spans, i);
