@@ -42,14 +42,16 @@ def full_load(pipeline, shipper, traffic):
     return BURST_BYTES / (time.monotonic() - started)
 
 
+def failed_call(number):
+    return HipThread(pid=10_000 + number).returned(f"hipCall{number}", "hipErrorIllegalAddress")
+
+
 def faults(traffic, kernel_logs):
     """Each is a finding of its own: in turn in a quiet kernel log, and in a busy job log."""
     for number in itertools.count():
         lost = LOST_GPU.replace("0000:4d", f"{number:04x}:4d")
         yield traffic.rng.choice(kernel_logs), dmesg([lost], start=900 + 60 * number)
-        thread = HipThread(pid=10_000 + number)
-        failed = thread.returned(f"hipCall{number}", "hipErrorIllegalAddress")
-        yield traffic.rng.choice(traffic.logs), failed
+        yield traffic.rng.choice(traffic.logs), failed_call(number)
 
 
 def reader_of_findings(pipeline):
@@ -75,17 +77,25 @@ def arrivals(consumer, count):
 
 
 def delays(pipeline, traffic, kernel_logs, bytes_a_second):
+    """Those of the faults under load, and of one that ends each job log, behind any backlog."""
     written, planted = {}, faults(traffic, kernel_logs)
+    count = SECONDS * FAULTS_A_SECOND
+
+    def plant(log, text):
+        now = time.monotonic()
+        written[str(log.path), log.add(text.encode())] = now
+
     with ThreadPoolExecutor(1) as pool:
-        reading = pool.submit(arrivals, reader_of_findings(pipeline), SECONDS * FAULTS_A_SECOND)
+        reading = pool.submit(arrivals, reader_of_findings(pipeline), count + len(traffic.logs))
         for elapsed in traffic.flow(bytes_a_second, SECONDS + 1):
             if len(written) < min(elapsed, SECONDS) * FAULTS_A_SECOND:
-                log, text = next(planted)
-                now = time.monotonic()
-                written[str(log.path), log.add(text.encode())] = now
+                plant(*next(planted))
+        for log in traffic.logs:
+            plant(log, failed_call(count))
         seen = reading.result()
     assert seen.keys() == written.keys(), seen.keys() ^ written.keys()
-    return [seen[place] - written[place] for place in written]
+    taken = [seen[place] - written[place] for place in written]
+    return taken[: -len(traffic.logs)], taken[-len(traffic.logs) :]
 
 
 def measure(scratch, fleet):
@@ -103,10 +113,11 @@ def measure(scratch, fleet):
         shipper = pipeline.spawn([TRACEWARDEN, "ship"], *following).await_ready()
         full = statistics.median(full_load(pipeline, shipper, traffic) for _ in range(REPEATS))
         yield Target("full load, of job logs", full / MIB, "MiB a second")
-        taken = delays(pipeline, traffic, kernel_logs, full / 2)
+        taken, of_last_lines = delays(pipeline, traffic, kernel_logs, full / 2)
     note = f"of {len(taken):,}; the median {statistics.median(taken):.2f}, worst {max(taken):.2f}"
     p99 = statistics.quantiles(taken, n=100)[-1]
     yield Target("  from line to finding at half of it, p99", p99, "s", at_most=1, note=note)
+    yield Target("  the backlog when the writing stops", max(of_last_lines), "s", at_most=1)
 
 
 def run(scratch):
