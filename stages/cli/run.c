@@ -77,10 +77,11 @@ const struct tw_command tw_command_run = {
                "The exit status is 0 if nothing is at warning or above, 1 if something is, and 2 "
                "if an input could not be read or none held a known record. What could be read is "
                "reported either way.",
-    .examples = "tracewarden run PROF_000001_20260303091502120_ABCDEFGHIJKLMNOP\n"
-                "tracewarden run --emit tasks --csv profiles/ >tasks.csv\n"
-                "tracewarden run --path-labels '{node}/{job}' --json logs/\n"
-                "dmesg | tracewarden run -",
+    .examples =
+        "tracewarden run PROF_000001_20260303091502120_ABCDEFGHIJKLMNOP\n"
+        "tracewarden run --emit tasks --csv profiles/ >tasks.csv\n"
+        "tracewarden run --path-labels '{node}/{job}/' --path-labels '{node}' --json logs/\n"
+        "dmesg | tracewarden run -",
     .least_arguments = 1,
     .most_arguments = SIZE_MAX,
     .declare = declare,

@@ -20,7 +20,7 @@ const struct tw_option_set tw_input_option_set = {
         {"label", TW_OPT_LIST, AT(labels), NULL, "a label for everything found in it", "KEY=VALUE"},
         {"path-labels", TW_OPT_LIST, AT(path_labels), NULL,
          "take node, job, cluster and labels from the start of the path below PATH, as in "
-         "{node}/{job} or slurm-{job}.out; the first pattern that fits is used",
+         "{node}/{job}/ or slurm-{job}.out; the first pattern that fits is used",
          "PATTERN"},
         {"include", TW_OPT_LIST, AT(includes), NULL,
          "read only captures whose name fits one of these, as in '*.log'; a pattern with a slash "

@@ -35,6 +35,17 @@ def test_path_labels_name_node_and_job(tmp_path):
     assert (origin["node"], origin["job"], origin["labels"]) == ("n7", "4.2", {"rack": "r1"})
 
 
+def test_a_path_label_before_a_slash_fits_only_a_folder(tmp_path):
+    (tmp_path / "n7" / "train").mkdir(parents=True)
+    (tmp_path / "n7" / "train" / "hip.log").touch()
+    (tmp_path / "n7" / "kern.log").touch()
+    found = findings("--path-labels", "{node}/{job}/", "--path-labels", "{node}", tmp_path)
+    origins = sorted(
+        (finding["origin"]["node"], finding["origin"]["job"] or "") for finding in found
+    )
+    assert origins == [("n7", ""), ("n7", "train")]
+
+
 def test_include_and_exclude_choose_the_files(tmp_path):
     for name in ("a.log", "b.txt", "old/c.log", "new/d.log", "new/e.debug.log"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
