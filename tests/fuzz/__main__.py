@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -24,11 +25,13 @@ def run(campaign: Campaign, seconds: int) -> bool:
     """The corpus stays, so the next run goes on from there."""
     stem = FOLDER / "corpus" / campaign.name
     write_seeds(campaign, stem)
-    words, log = stem.with_suffix(".dict"), stem.with_suffix(".log")
+    words, log = Path(f"{stem}.dict"), Path(f"{stem}.log")
     write_dictionary(words, (f"stages/{pattern}" for pattern in campaign.sources.split()))
     command = [FUZZER, stem, *LIMITS, f"-max_total_time={seconds}", f"-dict={words}"]
     command += [f"-max_len={campaign.longest_bytes}", f"-artifact_prefix={stem}-"]
     settings = {"FUZZ_TARGET": campaign.target, "ASAN_OPTIONS": ASAN_OPTIONS}
+    if campaign.part is not None:
+        settings["FUZZ_PART"] = str(campaign.part)
     if os.access("/dev/shm", os.W_OK):
         settings["TMPDIR"] = "/dev/shm"  # some targets write files for each input
     with log.open("w") as output:
@@ -39,7 +42,7 @@ def run(campaign: Campaign, seconds: int) -> bool:
     runs, edges = progress[-1] if progress else (0, 0)
     verdict = f"FAILED, see {log}" if status else "passed"
     figures = f"{usage.ru_utime + usage.ru_stime:4.0f} CPU s {runs:>9} runs {edges:>6} edges"
-    print(f"{campaign.name:9} {figures}  {verdict}", flush=True)
+    print(f"{campaign.name:26} {figures}  {verdict}", flush=True)
     return status == 0
 
 
@@ -58,10 +61,13 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("names", nargs="*", metavar="CAMPAIGN")
     options = parser.parse_args()
-    known = {campaign.name: campaign for campaign in CAMPAIGNS}
+    known = defaultdict(list)
+    for campaign in CAMPAIGNS:
+        for name in dict.fromkeys([campaign.name.partition(".")[0], campaign.name]):
+            known[name].append(campaign)
     if unknown := set(options.names) - set(known):
         parser.error(f"no campaign {', '.join(unknown)}: choose from {', '.join(known)}")
-    chosen = [known[name] for name in options.names or known]
+    chosen = [campaign for name in options.names for campaign in known[name]] or CAMPAIGNS
 
     if not options.names and not all(map(replay, KEPT.iterdir())):
         return 1

@@ -5,10 +5,10 @@ import re
 import shutil
 import subprocess
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from support.cli import BUILD
+from support.cli import BUILD, ROOT
 from support.kafka import ANALYSIS_STAGES
 from synth import Fleet, hooks
 
@@ -33,6 +33,14 @@ class Campaign:
     sources: str  # patterns below stages/
     seeds: Seeds
     longest_bytes: int = 4096
+    part: int | None = None
+
+    def by_part(self) -> list["Campaign"]:
+        """One for each entry of its target's table, so that every parser gets the whole time."""
+        source = (ROOT / "tests" / "fuzz" / "targets" / f"{self.target}.c").read_text()
+        [table] = re.findall(r"parts\[\] = \{(.*?)\}", source, re.S)
+        names = re.findall(r"\w+", table)
+        return [replace(self, name=f"{self.name}.{name}", part=n) for n, name in enumerate(names)]
 
 
 def folded(seeds: Seeds) -> Seeds:
@@ -80,9 +88,11 @@ CAMPAIGNS = [
     Campaign("access", "file", "decode/access/*.c", folded(files.access_files), 8 << 10),
     Campaign("msprof", "msprof", "*/msprof/*.c", capture_seeds, 8 << 10),
     Campaign("avro", "avro", "core/avro/*.c", parts.avro, 16 << 10),
-    Campaign("kafka", "kafka", "core/kafka/re*.c core/avro/schema.c", parts.kafka),
-    Campaign("node", "node", "ship/*.c base/*.c collect/*.c collect/probe/sysfs.c", parts.node),
-    Campaign("settings", "settings", SETTINGS_SOURCES, parts.settings),
+    *Campaign("kafka", "kafka", "core/kafka/re*.c core/avro/schema.c", parts.kafka).by_part(),
+    *Campaign(
+        "node", "node", "ship/*.c base/*.c collect/*.c collect/probe/sysfs.c", parts.node
+    ).by_part(),
+    *Campaign("settings", "settings", SETTINGS_SOURCES, parts.settings).by_part(),
     Campaign("elf", "elf", "resolve/symbols/*.c", parts.elf, 24 << 10),
 ]
 
@@ -90,4 +100,5 @@ CAMPAIGNS = [
 def write_seeds(campaign: Campaign, corpus: Path) -> None:
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(campaign.seeds(random.Random(1))):
-        (corpus / f"seed-{number}").write_bytes(as_bytes(seed))
+        if campaign.part is None or as_bytes(seed)[0] == campaign.part:
+            (corpus / f"seed-{number}").write_bytes(as_bytes(seed))

@@ -1,4 +1,4 @@
-/* What libFuzzer calls. $FUZZ_TARGET names the target. */
+/* What libFuzzer calls. $FUZZ_TARGET names the target, and $FUZZ_PART may keep it to one part. */
 #include "mutator.h"
 #include "targets/harness.h"
 #include "targets/steps.h"
@@ -31,11 +31,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     return 0;
 }
 
+static size_t mutate_bytes(uint8_t *data, size_t size, size_t most_bytes)
+{
+    const char *part = getenv("FUZZ_PART");
+    size = LLVMFuzzerMutate(data, size, most_bytes);
+    if (part && size)
+        data[0] = (uint8_t)strtoul(part, NULL, 10);
+    return size;
+}
+
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most_bytes, unsigned seed)
 {
     const struct tw_stage *stage = fuzz_stage_named(target());
     if (!stage)
-        return LLVMFuzzerMutate(data, size, most_bytes);
+        return mutate_bytes(data, size, most_bytes);
     struct tw_buf made = {0};
     fuzz_mutate_steps(stage, bytes_at(data, size), seed, &made);
     return hand_over(&made, data, most_bytes);
