@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <unistd.h>
 
-#include "ship/positions.h"
+#include "ship/watch.h"
 
 static void count_files(void *count, const struct tw_position *position)
 {
@@ -39,4 +39,15 @@ Test(positions, a_capture_of_very_many_slices_is_read_back)
     rmdir(folder);
     tw_position_file_close(&file);
     tw_arena_free(&arena);
+}
+
+Test(positions, a_damaged_generation_leaves_room_to_count_on)
+{
+    struct tw_watch watch = {0};
+    tw_watched_load(&watch, &(struct tw_position){.key = TW_STR("key"), .generation = INT64_MAX});
+    struct tw_watched *loaded = tw_map_get(&watch.watched, TW_STR("key"));
+    cr_expect(loaded->position.generation < INT64_MAX - UINT32_MAX);
+    tw_watched_drop(&watch, loaded);
+    tw_map_free(&watch.watched, NULL);
+    tw_map_free(&watch.by_path, NULL);
 }
