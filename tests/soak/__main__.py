@@ -75,11 +75,12 @@ def soak(scratch, seconds):
     generate(scratch / "PROF_bulk", CAPTURE_BYTES)
     with ExitStack() as stack:
         pipeline, processes, receiver = deploy(stack, scratch, fleet.root)
-        watch, rounds, rotating = Watch(pipeline, processes), [], itertools.cycle(traffic.logs)
+        watch = Watch(pipeline, processes, scratch / "positions")
+        rounds, rotating = [], itertools.cycle(traffic.logs)
         for elapsed in traffic.flow(LOG_BYTES_A_SECOND, seconds, every=0.1):
             if elapsed < len(rounds) * ROUND_SECONDS:
                 continue
-            watch.sample(traffic.written_bytes)
+            watch.sample(traffic)
             rounds.append(add_faults(fleet, scratch, len(rounds)))
             for path in rounds[-ROUNDS_KEPT] if len(rounds) >= ROUNDS_KEPT else []:
                 remove(path)

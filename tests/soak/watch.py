@@ -1,12 +1,14 @@
 """Samples of each process during a soak, and the verdict on them."""
 
 import os
+from pathlib import Path
 from statistics import median
 
+import fastavro
 from support.kafka import INPUTS
 
 # What a process may gain from the middle third of the soak to the last. The first is its warm-up.
-GROWTH, SLACK_MIB, SLACK_FILES = 1.1, 1, 4
+GROWTH, SLACK_MIB, SLACK_FILES = 1.1, 0.5, 4
 MUST_STAY_ZERO = ["aborts_total", "evictions_total"]
 
 
@@ -16,19 +18,30 @@ def thirds(samples):
 
 
 class Watch:
-    def __init__(self, pipeline, processes):
-        self.pipeline, self.processes = pipeline, processes
+    def __init__(self, pipeline, processes, positions):
+        self.pipeline, self.processes, self.positions = pipeline, processes, positions
         self.mib = {name: [] for name in processes}
         self.files = {name: [] for name in processes}
         self.ends = {stage: {} for stage in INPUTS}
         self.written_bytes = 0
+        self.shipped_bytes = {}  # of each job log, also those that are gone
         self.times_behind = dict.fromkeys(processes, 0)
 
-    def sample(self, written_bytes):
+    def bytes_shipped_of(self, logs):
+        """From the position file, since the shipper's counter has the other inputs in it."""
+        folders = {log.path.parent for log in logs}
+        with self.positions.open("rb") as file:
+            for position in fastavro.reader(file):
+                if Path(position["path"]).parent in folders:
+                    self.shipped_bytes[position["key"]] = position["place"]["offset"]
+        return sum(self.shipped_bytes.values())
+
+    def sample(self, traffic):
         """A process is behind if it has not done all that was there at the last sample."""
-        shipped_bytes = self.processes["ship"].metric("shipped_bytes_total")
+        shipped_bytes = self.bytes_shipped_of(traffic.logs)
+        assert shipped_bytes <= traffic.written_bytes
         self.times_behind["ship"] += shipped_bytes < self.written_bytes
-        self.written_bytes = written_bytes
+        self.written_bytes = traffic.written_bytes
         for name, process in self.processes.items():
             assert process.running, process.log[-3000:]
             self.mib[name].append(process.own_mib())
