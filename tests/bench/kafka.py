@@ -3,8 +3,9 @@
 import time
 from statistics import median
 
+from support.alerting import Receiver
 from support.backlog import HeldStage
-from support.cli import BUILD
+from support.cli import BUILD, TRACEWARDEN
 from support.kafka import ANALYSIS_STAGES, INPUTS, Broker, Pipeline
 from support.messages import whole_capture
 from support.process import wait_for
@@ -18,6 +19,7 @@ CAPTURES = 4
 OUR_SETTINGS = ["linger.ms", "250", "batch.size", "524288"]
 DEFAULT_MEMORY_MIB = 256
 IDLE_SECONDS = 20
+QUIET_LOGS = 16
 
 
 def copy_cost(pipeline, topic, messages, settings):
@@ -70,8 +72,19 @@ def restart(pipeline, name, *options):
     assert stage.stop() == 0
 
 
-def idle(pipeline):
-    stages = {name: pipeline.start(name) for name in ANALYSIS_STAGES}
+def start_everything(pipeline, scratch, receiver):
+    """The shipper follows a node's worth of quiet logs."""
+    (scratch / "logs").mkdir()
+    for number in range(QUIET_LOGS):
+        (scratch / "logs" / f"{number}.log").write_text("text\n")
+    following = ["--follow", "--positions", scratch / "positions", scratch / "logs"]
+    return {name: pipeline.start(name) for name in ANALYSIS_STAGES} | {
+        "alert": pipeline.start("alert", "--webhook", receiver.url),
+        "ship": pipeline.spawn([TRACEWARDEN, "ship"], *following),
+    }
+
+
+def idle(stages):
     before = {name: stage.await_ready().cpu_seconds() for name, stage in stages.items()}
     time.sleep(IDLE_SECONDS)
     busy = {n: 100 * (s.cpu_seconds() - before[n]) / IDLE_SECONDS for n, s in stages.items()}
@@ -83,8 +96,8 @@ def idle(pipeline):
 
 def run(scratch):
     with Broker(scratch / "kafka") as broker:
-        with Pipeline(broker.address, scratch, quiet=True) as pipeline:
-            yield from idle(pipeline)
+        with Receiver() as receiver, Pipeline(broker.address, scratch, quiet=True) as pipeline:
+            yield from idle(start_everything(pipeline, scratch, receiver))
         with Pipeline(broker.address, scratch, quiet=True) as pipeline:
             yield from restart(pipeline, "unnamed")
             yield from restart(pipeline, "with --instance", "--instance", "a")
