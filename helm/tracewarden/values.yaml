@@ -161,7 +161,7 @@ ship:
   kernelLog: true
   # Directories of the host that jobs write captures and logs to.
   directories: []
-  # Where the job's name is in the paths below those, as in ["{job}"].
+  # Where the job's name is in the paths below those, as in ["{job}/"].
   pathLabels: []
   # Follow the logs of the pods in these namespaces.
   podLogNamespaces: []

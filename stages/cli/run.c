@@ -80,7 +80,7 @@ const struct tw_command tw_command_run = {
     .examples =
         "tracewarden run PROF_000001_20260303091502120_ABCDEFGHIJKLMNOP\n"
         "tracewarden run --emit tasks --csv profiles/ >tasks.csv\n"
-        "tracewarden run --path-labels '{node}/{job}/' --path-labels '{node}' --json logs/\n"
+        "tracewarden run --path-labels '{node}/{job}/' --path-labels '{node}/' --json logs/\n"
         "dmesg | tracewarden run -",
     .least_arguments = 1,
     .most_arguments = SIZE_MAX,

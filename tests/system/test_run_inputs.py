@@ -39,7 +39,7 @@ def test_a_path_label_before_a_slash_fits_only_a_folder(tmp_path):
     (tmp_path / "n7" / "train").mkdir(parents=True)
     (tmp_path / "n7" / "train" / "hip.log").touch()
     (tmp_path / "n7" / "kern.log").touch()
-    found = findings("--path-labels", "{node}/{job}/", "--path-labels", "{node}", tmp_path)
+    found = findings("--path-labels", "{node}/{job}/", "--path-labels", "{node}/", tmp_path)
     origins = sorted(
         (finding["origin"]["node"], finding["origin"]["job"] or "") for finding in found
     )

@@ -156,7 +156,7 @@ static int run(const struct tw_command *command, struct tw_settings *settings, s
 const struct tw_command tw_command_replay = {
     .name = "replay",
     .summary = "run today's stages over the history in raw, apart from live traffic",
-    .details = "A TIME is RFC 3339, a date, now, or a distance back such as -2h. A replay moves no "
+    .details = "WHEN is RFC 3339, a date, now, or a distance back such as -2h. A replay moves no "
                "live offset, writes to no live topic and pages nobody.\n"
                "The exit status is that of run, but an empty range is no error. With --diff it is "
                "0 if nothing differs and 1 if something does.",
