@@ -81,6 +81,12 @@ HANDED_OVER = {
     "windows-1252-some-spaces": in_windows_1252(replacing((" ([^ ]* ?)", "\xa0\\1"))),
     "html": lambda text: html.escape(text).encode(),
     "html-spaces": lambda text: html.escape(text, quote=False).replace("  ", " &nbsp;").encode(),
+    "line-separators": replacing(("\n", "\u2028")),
+    "next-lines": replacing(("\n", "\x85")),
+    "typeset": replacing((" ", "\u2002"), ("-", "\u2011")),
+    "utf-16-appended": lambda text: b"The first run:\n" + text.encode("utf-16"),
+    "before-utf-16": lambda text: text.encode() + ("The next run\r\n" * 200).encode("utf-16"),
+    "shipped": lines(lambda line: json.dumps({"ts": 1772529302.1, "message": line})),
     "invalid-utf8": lambda text: text.encode().replace(b"n17", b"n\xff") + b"caf\xe9 \xff\n",
 }
 
@@ -118,6 +124,22 @@ PAGES = {
     "page-entities": page(numbered_entities),
     "page-unescaped": lines("{}<br>".format),
 }
+
+
+def numbered(prefix):
+    def save(text):
+        rows = enumerate(text.splitlines(keepends=True), 812)
+        return "".join(prefix.format(number) + row for number, row in rows).encode()
+
+    return save
+
+
+EXCERPTS = {
+    "grep-names": numbered("logs/n17-a.log:"),
+    "grep-both": numbered("slurm-7.out:{}:"),
+    "grep-context": numbered("job.log.1-{}-"),
+    "diff": numbered("+"),
+}
 RANKS = {
     "mpirun": lines("[1,3]<stdout>:".__add__),
     "srun": lines(" 3: ".__add__),
@@ -128,6 +150,9 @@ RANKS = {
 WRAPPED = {
     "ts": lines(lambda line: "Mar 03 09:15:02 " + line),
     "cri": lines(cri_in_parts),
+    "journal-bytes": lines(
+        lambda line: json.dumps({"MESSAGE": [*f"\033[1m{line}".encode()], "_TRANSPORT": "stdout"})
+    ),
     "docker": lines(
         lambda line: json.dumps({"log": line + "\n", "stream": "stderr"}, separators=",:")
     ),

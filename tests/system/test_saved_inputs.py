@@ -61,6 +61,8 @@ LOG_WAYS = [
     (STORED | COPIED | saving.HANDED_OVER | saving.PAGES, set(LOGS)),
     ({"clock": lines("[09:15:02,120] ".__add__)}, {"perf", "atp", "pc-samples"}),
     (saving.WRAPPED | saving.RANKS, LOGS.keys() - {"kernel", "segfault"}),
+    (saving.EXCERPTS, LOGS.keys() - {"perf", "perf-flat", "atp", "pc-samples"}),
+    ({"grep-numbers": saving.numbered("{}:")}, {"kernel", "maps", "glibc", "asan", "hip", "job"}),
     (FORMATTED | saving.FORMATTED_OUTPUT, JSON),
     (saving.EXPORTED, {"pc-samples", "api-table"}),
     (saving.LOCALISED, OUTPUTS.keys() - {"probe"}),
@@ -153,11 +155,42 @@ def test_a_run_of_calls_is_cleaned_as_single_ones_are(tmp_path, trace):
         ("{\\rtf1\\ansi\nCUDA error: unknown error\\par\n}", "rich text"),
         ("To: me\nContent-Transfer-Encoding: quoted-printable\n\nCUDA er=\nror\n", "a mail"),
         (json.dumps({"cells": [], "nbformat": 4}, indent=1), "a Jupyter notebook"),
+        ('{\n\t"__CURSOR" : "s=1",\n\t"MESSAGE" : "a"\n}\n', "json-pretty"),
+        (json.dumps({"events": [{"message": "a", "ingestionTime": 1}]}, indent=4), "CloudWatch"),
+        (json.dumps({"hits": {"hits": [{"_source": {"message": "a"}}]}}), "Elasticsearch"),
+        ('{"labels":{"job":"a"},"line":"a","timestamp":"2026-03-03T09:15:02Z"}', "Loki"),
+        ('{"preview":false,"result":{"_raw":"a"}}', "Splunk"),
+        ('"_time",host,"_raw"\n1,n17,"a"\n', "(CSV)"),
+        ("Logs of 3 March\n\nTime;Line\n1;a\n", "(CSV)"),
+        ('1:{\n2:  "nvbandwidth": {}\n3:}\n', "line numbers"),
+        (saving.numbered("{}:")(LOGS["nvbandwidth"]).decode(), "line numbers"),
+        *((LOGS[name].upper(), "letter case") for name in ("hip", "job", "kernel")),
+        *((LOGS[name].lower(), "letter case") for name in ("hip", "job", "kernel")),
     ],
 )
 def test_a_document_that_escapes_its_log_is_named(text, name):
     found = findings("-", stdin=text.encode())
     assert any(f["kind"] == "input.rejected" and name in f["details"]["cause"] for f in found)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '{"level":"error","message":"step failed","stack":"CUDA error: out of memory"}',
+        '{"log":"step failed","message":"CUDA error: out of memory"}',
+        'columns: ["time", "message"]\nCUDA error: out of memory',
+        "1: CUDA error: out of memory",
+    ],
+)
+def test_a_programs_own_output_is_no_export(line):
+    assert [f["kind"] for f in findings("-", stdin=line.encode())] == ["api.capacity"]
+
+
+def test_an_entity_in_a_journals_message_adds_no_member():
+    message = f"{LOST_GPU}&#34;,&#34;_HOSTNAME&#34;:&#34;n99"
+    entry = {"_HOSTNAME": "n17", "_TRANSPORT": "stdout", "MESSAGE": message}
+    [found] = findings("-", stdin=json.dumps(entry).encode())
+    assert found["origin"]["node"] == "n17"
 
 
 def judged(option):

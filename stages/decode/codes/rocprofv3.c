@@ -3,6 +3,7 @@
  */
 #include "decode/codes/reading.h"
 #include "decode/format.h"
+#include "decode/text/excerpt.h"
 #include "decode/text/launcher.h"
 #include "decode/text/scrub.h"
 #include "decode/text/transcoder.h"
@@ -125,6 +126,12 @@ void tw_finish_rocprof_lines(struct tw_reading *r)
     tw_rocprof_json_free(&r->rocprof);
 }
 
+static void eat_known_prefixes(struct tw_str *text)
+{
+    tw_eat_excerpt_prefix(text);
+    tw_eat_launcher_prefixes(text);
+}
+
 /* The later lines are taken to have as many words of prefix after any rank as the key's. */
 static bool start_document(struct tw_reading *r, struct tw_str *text)
 {
@@ -136,7 +143,7 @@ static bool start_document(struct tw_reading *r, struct tw_str *text)
     tw_finish_rocprof_lines(r);
     *text = tw_str_skip(*text, before.len);
     before = tw_up_to_any(before, "{");
-    tw_eat_launcher_prefixes(&before);
+    eat_known_prefixes(&before);
     r->rocprof_prefix_words = 0;
     while (r->rocprof_prefix_words < MOST_PREFIX_WORDS && tw_eat_word(&before).len)
         r->rocprof_prefix_words++;
@@ -149,7 +156,7 @@ bool tw_read_rocprof_lines(struct tw_reading *r)
     struct tw_rocprof_json *doc = &r->rocprof;
     struct tw_str text = r->line->text;
     if (tw_json_is_unfinished(&doc->json))
-        tw_eat_launcher_prefixes(&text);
+        eat_known_prefixes(&text);
     if (r->line->after_hole && tw_json_is_unfinished(&doc->json)) {
         tw_rocprof_json_cross_hole(doc, r->d);
         tw_finish_rocprof_lines(r);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "decode/links/reader.h"
+#include "decode/text/excerpt.h"
 #include "decode/text/launcher.h"
 
 #define MOST_STREAMS 4096
@@ -125,6 +126,13 @@ static void give_up(struct tw_link_reader *r)
     finish(r);
 }
 
+/* Its indented rows would pass for the lines of as many ranks. */
+static void refuse_numbered_table(struct tw_link_reader *r)
+{
+    if (r->now.promised_at == r->line->number && r->now.table.expects)
+        tw_link_reject(r, "a table cannot be read behind line numbers: leave out grep's -n");
+}
+
 static struct tw_map_entry *add_stream(struct streams *s, struct tw_str key)
 {
     struct tw_link_reader *r = TW_NEW(struct tw_link_reader);
@@ -167,11 +175,15 @@ bool tw_link_streams_line(void *state, const struct tw_line *line, struct tw_dec
     if (line->after_hole)
         drive_all(s, d, cross_hole);
     struct tw_line own = *line;
+    bool is_numbered = tw_eat_excerpt_prefix(&own.text) == TW_EXCERPT_NUMBERED;
+    size_t labelled_len = own.text.len;
     struct tw_map_entry *stream = stream_of(s, &own, d);
     if (stream) {
         tw_map_touch(&s->readers, stream);
         drive(s, stream, &own, d, tw_link_reader_read);
-    } else if (!own.host.len && own.text.len == line->text.len) {
+        if (is_numbered)
+            drive(s, stream, &own, d, refuse_numbered_table);
+    } else if (!own.host.len && own.text.len == labelled_len) {
         /* What another machine or rank prints, however much, ends no table. */
         pass_over_all(s, d);
     }

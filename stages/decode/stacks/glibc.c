@@ -2,15 +2,19 @@
  *
  *     MODULE(+0xADDRESS) [PC]    MODULE(SYMBOL+0xN) [PC]    MODULE() [PC]    MODULE[PC]    [PC] */
 #include "decode/stacks/reader.h"
+#include "decode/text/excerpt.h"
 #include "decode/text/launcher.h"
 
-/* A rank may run into it. */
+/* A rank, or the prefix of grep or diff, may run into it. */
 static struct tw_str last_word(struct tw_str text)
 {
     size_t start = text.len;
     while (start && !tw_is_space(text.ptr[start - 1]))
         start--;
     text = tw_str_skip(text, start);
+    struct tw_str rest = text;
+    if (tw_eat_excerpt_prefix(&rest) && (rest.len == 0 || tw_str_contains(rest, "/")))
+        text = rest;
     tw_eat_launcher_prefixes(&text);
     return text;
 }

@@ -2,14 +2,21 @@
  * their own. */
 #include "core/proc_maps.h"
 #include "decode/stacks/reader.h"
+#include "decode/text/excerpt.h"
 #include "decode/text/launcher.h"
+
+static bool read_mapping(struct tw_str text, struct tw_mapping *mapping)
+{
+    struct tw_str file_key;
+    tw_eat_launcher_prefixes(&text);
+    return tw_read_executable_mapping(tw_str_trim(text), mapping, &file_key);
+}
 
 bool tw_read_maps_line(struct tw_stack_reader *reader, struct tw_str text)
 {
     struct tw_mapping mapping;
-    struct tw_str file_key;
-    tw_eat_launcher_prefixes(&text);
-    if (!tw_read_executable_mapping(tw_str_trim(text), &mapping, &file_key))
+    if (!read_mapping(text, &mapping) &&
+        !(tw_eat_excerpt_prefix(&text) && read_mapping(text, &mapping)))
         return false;
     struct tw_stack_event *event = tw_stack_begin(reader, TW_STACK_DIALECT_MAPS, TW_STACK_KIND_MAP);
     event->has_mapping = true;

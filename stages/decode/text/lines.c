@@ -1,5 +1,6 @@
 #include "decode/text/lines.h"
 
+#include "base/escape.h"
 #include "base/utf8.h"
 #include "decode/text/markup.h"
 #include "decode/text/scrub.h"
@@ -12,21 +13,50 @@
 #define MOST_LINES (INT64_MAX / 2)
 #define KEPT_PARTIAL_BYTES TW_KIB(4)
 
+/* As inside a string. A shipper's keys are too common to be traces of its envelope. */
+static struct tw_str json_spelling(struct tw_str text, struct tw_arena *arena)
+{
+    struct tw_buf quoted = {0};
+    tw_escape_json(&quoted, text);
+    text = tw_arena_copy(arena, (struct tw_str){quoted.data + 1, quoted.len - 2});
+    tw_buf_free(&quoted);
+    return text;
+}
+
+struct literals {
+    struct tw_literal *items;
+    size_t len, cap;
+};
+
+static void add_literal(struct literals *all, struct tw_str text, uint64_t marks)
+{
+    TW_VEC_EACH (known, all) {
+        if (tw_str_eq(known->text, text)) {
+            known->marks |= marks;
+            return;
+        }
+    }
+    TW_VEC_PUSH(all, (struct tw_literal){text, marks});
+}
+
 struct tw_matcher *tw_lines_matcher(const struct tw_literal *triggers, size_t count)
 {
-    TW_VEC(struct tw_literal) all = {0};
-    for (size_t i = 0; i < count; i++)
-        TW_VEC_PUSH(&all, triggers[i]);
-    for (const char *const *trace = tw_envelope_traces; *trace; trace++)
-        TW_VEC_PUSH(&all, (struct tw_literal){tw_str_of(*trace), TW_ENVELOPED});
+    struct literals all = {0};
     struct tw_arena arena = {0};
+    for (size_t i = 0; i < count; i++)
+        add_literal(&all, triggers[i].text, triggers[i].marks);
+    for (const char *const *trace = tw_envelope_traces; *trace; trace++)
+        add_literal(&all, tw_str_of(*trace), TW_ENVELOPED);
     for (size_t i = 0, sought = all.len; i < sought; i++) {
         struct tw_str spelling = tw_windows_spelling(all.items[i].text, &arena);
         if (!tw_str_eq(spelling, all.items[i].text))
-            TW_VEC_PUSH(&all, (struct tw_literal){spelling, TW_PASTED});
+            add_literal(&all, spelling, TW_PASTED);
     }
+    for (size_t i = 0; i < count; i++)
+        if (tw_str_contains(triggers[i].text, "\""))
+            add_literal(&all, json_spelling(triggers[i].text, &arena), TW_ENVELOPED);
     for (size_t i = 0; tw_pasting_trace(i); i++)
-        TW_VEC_PUSH(&all, (struct tw_literal){tw_str_of(tw_pasting_trace(i)), TW_PASTED});
+        add_literal(&all, tw_str_of(tw_pasting_trace(i)), TW_PASTED);
     struct tw_matcher *matcher = tw_matcher_new(all.items, all.len);
     TW_VEC_FREE(&all);
     tw_arena_free(&arena);

@@ -170,7 +170,9 @@ static struct tw_str without_source_indent(struct tw_str line)
 static bool is_data(struct tw_str line)
 {
     line = tw_str_trim(line);
-    tw_eat(&line, "{");
+    tw_eat(&line, "[");
+    if (tw_eat(&line, "{"))
+        tw_eat_spaces(&line);
     return tw_eat(&line, "\"") && !tw_str_starts(line, "<") && !tw_str_ends(line, ">");
 }
 

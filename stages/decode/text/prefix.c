@@ -4,6 +4,7 @@
 
 #include "base/kmsg.h"
 #include "base/stamp.h"
+#include "decode/text/excerpt.h"
 
 #define LEVELS 8 /* a priority below this has the kernel's facility */
 #define LONGEST_NAME_BYTES 255
@@ -295,6 +296,16 @@ static bool eat_stamp(struct tw_str *s, int64_t now_us, struct tw_line *line)
     return eat_monotonic(s, line) || eat_dated(s, now_us, line) || eat_journal_date(s, line);
 }
 
+/* Only one that names the kernel or a program. */
+static bool eat_system_stamp(struct tw_str *s, int64_t now_us, struct tw_line *line)
+{
+    struct tw_line inner = *line;
+    if (!eat_stamp(s, now_us, &inner) || (!inner.from_kernel && inner.tag.len == 0))
+        return false;
+    *line = inner;
+    return true;
+}
+
 /* Before a stamp, pdsh and clush put "n17: ", and grep "kern.log:", "812:" or both. */
 static bool eat_gathered(struct tw_str *s, int64_t now_us, struct tw_line *line)
 {
@@ -309,12 +320,20 @@ static bool eat_gathered(struct tw_str *s, int64_t now_us, struct tw_line *line)
     uint64_t number;
     if (tw_eat_u64(&numbered, &number) && tw_eat(&numbered, ":"))
         rest = numbered;
-    struct tw_line inner = *line;
-    if (!eat_stamp(&rest, now_us, &inner) || (!inner.from_kernel && inner.tag.len == 0))
+    if (!eat_system_stamp(&rest, now_us, line))
         return false;
-    *line = inner;
     if (is_host && line->host.len == 0)
         line->host = name;
+    *s = rest;
+    return true;
+}
+
+/* grep's lines of context, and the lines that a diff adds. */
+static bool eat_excerpted(struct tw_str *s, int64_t now_us, struct tw_line *line)
+{
+    struct tw_str rest = *s;
+    if (!tw_eat_excerpt_prefix(&rest) || !eat_system_stamp(&rest, now_us, line))
+        return false;
     *s = rest;
     return true;
 }
@@ -323,7 +342,7 @@ void tw_unwrap_system_log(struct tw_line *line, int64_t now_us, struct tw_arena 
 {
     struct tw_str rest = line->text;
     tw_eat_spaces(&rest);
-    if (rest.len == 0 || (ispunct((uint8_t)rest.ptr[0]) && !strchr("<[/.", rest.ptr[0])) ||
+    if (rest.len == 0 || (ispunct((uint8_t)rest.ptr[0]) && !strchr("<[/.+", rest.ptr[0])) ||
         unwrap_kmsg(rest, line, arena))
         return;
 
@@ -332,7 +351,8 @@ void tw_unwrap_system_log(struct tw_line *line, int64_t now_us, struct tw_arena 
     bool has_priority = eat_priority(&rest, &priority);
     bool has_facility = eat_facility(&rest, &kernel_facility);
     bool stamped = (has_priority && eat_rfc_5424(&rest, priority, line)) ||
-                   eat_stamp(&rest, now_us, line) || eat_gathered(&rest, now_us, line);
+                   eat_stamp(&rest, now_us, line) || eat_gathered(&rest, now_us, line) ||
+                   eat_excerpted(&rest, now_us, line);
     if (!stamped && !has_facility)
         return;
     if (has_facility)

@@ -15,7 +15,8 @@
     X(codes) \
     X(mssanitizer) \
     X(nvbit) \
-    X(exports)
+    X(exports) \
+    X(letter_case)
 /* clang-format on */
 
 #define X(name) extern const struct tw_recogniser tw_recogniser_##name;

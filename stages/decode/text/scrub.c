@@ -7,6 +7,10 @@
 #define LONGEST_COMMAND_BYTES 2048
 #define FENCE "```"
 #define NUMBERED_ENTITY "&#"
+#define LINE_SEPARATOR "\u2028"
+#define NEXT_LINE "\xC2\x85"
+/* How U+2000 to U+203F start. One literal stands for all, since each costs time at start-up. */
+#define PUNCTUATION "\xE2\x80"
 #define NO_BREAK_SPACE 0xA0
 
 static const struct trace {
@@ -29,6 +33,11 @@ static const struct trace {
     {"\u00A0", " "},
     {"\u202F", " "},
     {"\u2007", " "},
+    {"\u2002", " "},
+    {"\u2003", " "},
+    {"\u2009", " "},
+    {"\u2010", "-"},
+    {"\u2011", "-"},
     {"\uFEFF", ""},
     {"\u200B", ""},
     /* Word processors and mail programs, which make a dash only of a hyphen after a blank. */
@@ -49,11 +58,13 @@ static const struct trace {
 };
 
 /* Those that no fixed text replaces. */
-static const char *const other_traces[] = {NUMBERED_ENTITY, "^M\n", NULL};
+static const char *const other_traces[] = {NUMBERED_ENTITY, "^M\n", NEXT_LINE, NULL};
 
 const char *tw_pasting_trace(size_t index)
 {
-    return index < TW_LEN(traces) ? traces[index].text : other_traces[index - TW_LEN(traces)];
+    if (index >= TW_LEN(traces))
+        return other_traces[index - TW_LEN(traces)];
+    return strstr(traces[index].text, PUNCTUATION) ? PUNCTUATION : traces[index].text;
 }
 
 struct tw_str tw_windows_spelling(struct tw_str text, struct tw_arena *arena)
@@ -194,6 +205,9 @@ struct tw_str tw_scrub_pasting(struct tw_str text, struct tw_arena *arena)
     bool keep_entities = tw_str_contains(text, "<");
     struct tw_buf marked = {0};
     tw_eat_suffix(&text, "^M");
+    /* UTF-16 that was appended to UTF-8 has lost its NULs by now, but not its byte-order mark. */
+    if (!tw_eat(&text, "\xFF\xFE"))
+        tw_eat(&text, "\xFE\xFF");
     tw_add_windows_marks(&marked, text);
     text = tw_buf_str(&marked);
     /* Nothing is shorter than what it stands for, so the buffer never leaves the arena. */
@@ -210,6 +224,24 @@ struct tw_str tw_scrub_pasting(struct tw_str text, struct tw_arena *arena)
     }
     tw_buf_free(&marked);
     return tw_buf_str(&out);
+}
+
+bool tw_scrub_separators(struct tw_str *line, struct tw_arena *arena)
+{
+    size_t first = TW_MIN(tw_str_find(*line, LINE_SEPARATOR), tw_str_find(*line, NEXT_LINE));
+    if (first == TW_NOT_FOUND || tw_str_count(tw_str_take(*line, first), '"') % 2)
+        return false;
+    char *out = tw_arena_alloc(arena, line->len + 1);
+    size_t len = 0;
+    for (struct tw_str rest = *line; rest.len; len++) {
+        bool separates = tw_eat(&rest, LINE_SEPARATOR) || tw_eat(&rest, NEXT_LINE);
+        out[len] = (char)(separates ? '\n' : rest.ptr[0]);
+        rest = tw_str_skip(rest, !separates);
+    }
+    if (out[len - 1] != '\n')
+        out[len++] = '\n';
+    *line = (struct tw_str){out, len};
+    return true;
 }
 
 /* A chat puts a fence on the first and last line of the text. One with only the name of a language

@@ -9,6 +9,17 @@ static bool is_utf16(enum tw_encoding encoding)
     return encoding == TW_ENCODING_UTF16LE || encoding == TW_ENCODING_UTF16BE;
 }
 
+/* The lines of UTF-8 before the first NUL, if they are too many bytes to be UTF-16 by chance.
+ * PowerShell's >> appends UTF-16 to any file, and ASCII in that is read by dropping its NULs. */
+static size_t leading_utf8_len(struct tw_str head)
+{
+    const size_t fewest_bytes = 8;
+    struct tw_str rest = head;
+    struct tw_str lead = tw_eat_field(&rest, '\0');
+    size_t last = tw_str_find_last(tw_str_take(lead, tw_utf8_valid_len(lead)), "\n");
+    return last != TW_NOT_FOUND && last >= fewest_bytes ? last + 1 : 0;
+}
+
 static enum tw_encoding encoding_of(struct tw_str head)
 {
     static const enum tw_encoding encodings[] = {
@@ -16,7 +27,7 @@ static enum tw_encoding encoding_of(struct tw_str head)
         [TW_UTF16_LITTLE] = TW_ENCODING_UTF16LE,
         [TW_UTF16_BIG] = TW_ENCODING_UTF16BE,
     };
-    return encodings[tw_utf16_order(head)];
+    return leading_utf8_len(head) ? TW_ENCODING_UTF8 : encodings[tw_utf16_order(head)];
 }
 
 static struct tw_str from_utf16(struct tw_str *bytes, enum tw_encoding encoding,
@@ -155,7 +166,8 @@ bool tw_looks_like_text(struct tw_str head)
         return false;
 
     struct tw_arena arena = {0};
-    struct tw_str text = decoded_head(head, &arena);
+    struct tw_str appended = tw_str_skip(head, leading_utf8_len(head));
+    struct tw_str text = decoded_head(tw_utf16_order(appended) ? appended : head, &arena);
     bool is_text = is_mostly_printable(text) || has_many_plain_lines(text);
     tw_arena_free(&arena);
     return is_text;

@@ -198,8 +198,9 @@ static void unwrap_text(struct tw_lines *lines, const struct tw_file_line *raw,
     struct tw_arena *arena = d->ctx->scratch;
     struct tw_line line = {.text = raw->bytes, .number = lines->count + 1, .cut = raw->cut};
     bool is_valid = raw->plain || tw_utf8_valid_len(line.text) == line.text.len;
-    /* Inside JSON, a backslash is not what it seems until the envelope is open. */
-    if (((raw->marks & TW_PASTED) || !is_valid) && !tw_str_starts(line.text, "{\"log\":"))
+    /* Inside JSON, a backslash is not what it seems until the envelope is open, and an entity that
+     * became a quote would let a program add members to it. */
+    if (((raw->marks & TW_PASTED) || !is_valid) && !tw_is_json_envelope(line.text))
         line.text = tw_scrub_pasting(line.text, arena);
     line.text = tw_scrub_quoting(line.text);
     if ((lines->numbered || !lines->started) && !check_sequence(lines, &line, d))
@@ -233,8 +234,8 @@ static bool is_a_programs(struct tw_str text, struct tw_decoding *d)
     return line.in_container || ((line.tag.len || line.has_uptime) && !line.from_kernel);
 }
 
-/* Each line that a page shows has its own wrapping. But those that a program's own tags made stay
- * in the program's, or it could name another host or pass for the kernel. */
+/* Each line that a page shows has its own wrapping. But those that a program's own tags or
+ * separators made stay in the program's, or it could name another host or pass for the kernel. */
 static void unwrap_page(struct tw_lines *lines, const struct tw_file_line *source,
                         struct tw_str shown, struct tw_decoding *d)
 {
@@ -255,7 +256,8 @@ void tw_unwrap_line(struct tw_lines *lines, struct tw_file_line raw, struct tw_d
         report_long_line(lines, lines->count + 1, d);
     raw.bytes.len -= !raw.plain && tw_str_ends(raw.bytes, "\r");
     struct tw_str shown = raw.bytes;
-    if ((raw.marks & TW_TAGGED) && tw_strip_markup(&shown, d->ctx->scratch))
+    if (((raw.marks & TW_TAGGED) && tw_strip_markup(&shown, d->ctx->scratch)) ||
+        ((raw.marks & TW_PASTED) && tw_scrub_separators(&shown, d->ctx->scratch)))
         unwrap_page(lines, &raw, shown, d);
     else
         unwrap_text(lines, &raw, d);
