@@ -2,15 +2,9 @@
  * look only when the case of a whole log was changed. */
 #include "decode/text/recogniser.h"
 
-static const char *const triggers[] = {
-    "RUNTIMEERROR: CUDA",
-    "runtimeerror: cuda",
-    "RETURNED HIPERROR",
-    "returned hiperror",
-    "NVRM: XID",
-    "nvrm: xid",
-    NULL,
-};
+/* Of "RuntimeError:", "Returned hipError" and "NVRM: Xid", within TW_CHEAP_LITERAL_BYTES. */
+static const char *const triggers[] = {"MEERROR:", "meerror:", "D HIPERR", "d hiperr",
+                                       "VRM: XID", "vrm: xid", NULL};
 
 static bool is_of_one_case(struct tw_str text)
 {

@@ -13,12 +13,13 @@
 #define MOST_LINES (INT64_MAX / 2)
 #define KEPT_PARTIAL_BYTES TW_KIB(4)
 
-/* As inside a string. A shipper's keys are too common to be traces of its envelope. */
+/* Its start, as inside a string. A shipper's keys are too common to be traces of its envelope. */
 static struct tw_str json_spelling(struct tw_str text, struct tw_arena *arena)
 {
     struct tw_buf quoted = {0};
     tw_escape_json(&quoted, text);
-    text = tw_arena_copy(arena, (struct tw_str){quoted.data + 1, quoted.len - 2});
+    size_t len = TW_MIN(quoted.len - 2, TW_CHEAP_LITERAL_BYTES);
+    text = tw_arena_copy(arena, (struct tw_str){quoted.data + 1, len});
     tw_buf_free(&quoted);
     return text;
 }

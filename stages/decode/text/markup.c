@@ -41,6 +41,7 @@ static const struct element *eat_element(struct tw_str *s)
         len++;
     struct tw_str name = tw_str_take(*s, len);
     *s = tw_str_skip(*s, len);
+#pragma GCC unroll 64 /* which makes the initials constants */
     for (size_t i = 0; i < TW_LEN(elements); i++)
         if (initial == elements[i].name[0] && tw_str_is_nocase(name, elements[i].name))
             return &elements[i];

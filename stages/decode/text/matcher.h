@@ -5,6 +5,9 @@
 #include "base/str.h"
 #include "base/vec.h"
 
+/* A longer literal takes several times as long to prepare, which is most of start-up. */
+#define TW_CHEAP_LITERAL_BYTES 8
+
 struct tw_literal {
     struct tw_str text; /* not empty */
     uint64_t marks;     /* the caller's, given back with each hit */
