@@ -127,6 +127,12 @@ def test_a_format_with_no_statuses_says_so(text):
     assert "1 call unchecked" in report and "not success" not in report
 
 
+@pytest.mark.parametrize("listed", ["ONE_API, cuda, hip", "built with HIP_RUNTIME_API, hipblas"])
+def test_a_list_in_a_message_is_no_row_of_calls(listed):
+    error = "RuntimeError: HIP error: an illegal memory access was encountered"
+    assert [finding["kind"] for finding in classified(f"{error}; {listed}\n")] == ["api.app"]
+
+
 @pytest.mark.parametrize("layout", [{}, {"indent": 1}, {"sort_keys": True}])
 def test_rocprofv3(layout):
     calls = [("hipFree", 0xDEAD << 32), ("hipGetErrorString", 2), ("hipMemcpy", 0xBEEF << 32 | 700)]

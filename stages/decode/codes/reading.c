@@ -1,8 +1,7 @@
 #include "decode/codes/reading.h"
 
-#include "decode/text/launcher.h"
-
 #include "base/utf8.h"
+#include "decode/text/launcher.h"
 
 #define LONGEST_DRAFT_BYTES TW_KIB(2)
 

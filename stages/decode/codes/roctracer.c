@@ -99,6 +99,12 @@ bool tw_read_roctracer(struct tw_reading *r)
     return false;
 }
 
+static bool is_domain(struct tw_str name)
+{
+    return (tw_str_starts(name, "HIP_") || tw_str_starts(name, "HSA_")) &&
+           (tw_str_ends(name, "_API") || tw_str_ends(name, "_API_EXT"));
+}
+
 /* The function of a row of CSV that also has a domain, in any order of columns; else empty. */
 static struct tw_str function_in_row(struct tw_str row)
 {
@@ -111,10 +117,10 @@ static struct tw_str function_in_row(struct tw_str row)
         cell = tw_str_trim(tw_without_trailing(cell, "\" "));
         tw_eat(&cell, "\"");
         tw_eat_spaces(&cell);
-        if (tw_str_ends(cell, "_API") || tw_str_ends(cell, "_API_EXT"))
-            has_domain = true;
-        else if (source_of(cell))
-            function = tw_eat_name(&cell);
+        struct tw_str name = tw_eat_name(&cell);
+        has_domain |= !cell.len && is_domain(name);
+        if (!cell.len && source_of(name))
+            function = name;
     }
     return has_domain ? function : TW_STR("");
 }

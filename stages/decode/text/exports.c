@@ -4,8 +4,7 @@
 #include "decode/text/excerpt.h"
 #include "decode/text/recogniser.h"
 
-/* A store's keys come with its first record, so they need no triggers, which would slow the scan.
- */
+/* A store's keys come with its first record, so they need no triggers to slow the scan. */
 #define HEAD_LINES 24
 
 #define RICH_TEXT "{\\rtf1"

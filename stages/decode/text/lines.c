@@ -79,7 +79,7 @@ static void mark_lines(struct tw_str window, size_t (*find)(struct tw_str), uint
 static int by_position(const void *a, const void *b)
 {
     const struct tw_hit *first = a, *second = b;
-    return (first->at > second->at) - (first->at < second->at);
+    return TW_COMPARE(first->at, second->at);
 }
 
 /* Tags and Windows-1252's spaces would be many short literals, which slow the whole scan. Each has
