@@ -2,9 +2,10 @@
  * records statuses, and only those of HSA:
  *
  *     975779250929755:975779250931207 566828:566834 hsa_queue_destroy(0x7f70) = 0 :42 */
+#include <ctype.h>
+
 #include "decode/codes/reading.h"
 #include "decode/codes/status.h"
-#include "decode/text/launcher.h"
 
 static enum tw_code_source source_of(struct tw_str api)
 {
@@ -105,21 +106,26 @@ static bool is_domain(struct tw_str name)
            (tw_str_ends(name, "_API") || tw_str_ends(name, "_API_EXT"));
 }
 
-/* The function of a row of CSV that also has a domain, in any order of columns; else empty. */
+/* As hipMalloc is, and neither hip nor hipblas. */
+static bool is_function(struct tw_str name)
+{
+    struct tw_str rest = name;
+    return source_of(name) && (!tw_eat(&rest, "hip") || (rest.len && isupper((uint8_t)*rest.ptr)));
+}
+
+/* The function of a row of CSV that also has a domain, in any order of columns; else empty. The
+ * first cell may follow any prefix. */
 static struct tw_str function_in_row(struct tw_str row)
 {
     struct tw_str function = {0};
     bool has_domain = false;
-    tw_eat_launcher_prefixes(&row);
-    while (row.len && !(has_domain && function.len)) {
+    for (bool first = true; row.len && !(has_domain && function.len); first = false) {
         struct tw_str cell = tw_up_to_any(row, ",;\t");
         row = tw_str_skip(row, cell.len + 1);
-        cell = tw_str_trim(tw_without_trailing(cell, "\" "));
-        tw_eat(&cell, "\"");
-        tw_eat_spaces(&cell);
-        struct tw_str name = tw_eat_name(&cell);
-        has_domain |= !cell.len && is_domain(name);
-        if (!cell.len && source_of(name))
+        cell = tw_without_trailing(cell, "\" ");
+        struct tw_str name = tw_eat_last_name(&cell);
+        has_domain |= is_domain(name);
+        if (is_function(name) && (first || !tw_without_trailing(cell, "\" ").len))
             function = name;
     }
     return has_domain ? function : TW_STR("");
