@@ -32,7 +32,7 @@ class Watch:
         folders = {log.path.parent for log in logs}
         with self.positions.open("rb") as file:
             for position in fastavro.reader(file):
-                if Path(position["path"]).parent in folders:
+                if Path(os.fsdecode(position["path"])).parent in folders:
                     self.shipped_bytes[position["key"]] = position["place"]["offset"]
         return sum(self.shipped_bytes.values())
 
