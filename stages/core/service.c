@@ -14,6 +14,7 @@
 
 #define STALLED_AFTER_US TW_MINUTES(5)
 #define METRICS_EVERY_US TW_MILLIS(500)
+#define TRIM_EVERY_US TW_SECONDS(10)
 #define AT(field) offsetof(struct tw_service_options, field)
 
 const struct tw_option_set tw_service_option_set = {
@@ -35,7 +36,7 @@ const struct tw_option_set tw_service_option_set = {
 
 struct tw_service {
     struct MHD_Daemon *http;
-    int64_t next_metrics_us;
+    int64_t next_metrics_us, next_trim_us;
     atomic_bool ready;
     pthread_mutex_t lock;
     struct tw_buf metrics; /* under the lock */
@@ -149,7 +150,8 @@ struct tw_service *tw_service_start(const char *name, const struct tw_service_op
     tw_catch_stop_signals();
     last_sign_of_life_us = tw_clock_monotonic_us();
     /* Messages are allocated on one thread and freed on another, which would swell an arena for
-     * each. And giving their memory back only to fault it in again costs more than the copying. */
+     * each. And giving their memory back at once, only to fault it in again, costs more than the
+     * copying, so that is left to tw_service_trim_heap. */
     mallopt(M_ARENA_MAX, 1);
     mallopt(M_MMAP_THRESHOLD, (int)TW_MIN(options->memory_bytes / 32, TW_MIB(32)));
     mallopt(M_TRIM_THRESHOLD, (int)TW_MIN(options->memory_bytes / 8, TW_MIB(128)));
@@ -161,6 +163,14 @@ struct tw_service *tw_service_start(const char *name, const struct tw_service_op
         return NULL;
     }
     return service;
+}
+
+void tw_service_trim_heap(struct tw_service *service)
+{
+    if (tw_clock_monotonic_us() < service->next_trim_us)
+        return;
+    malloc_trim(0);
+    service->next_trim_us = tw_clock_monotonic_us() + TRIM_EVERY_US;
 }
 
 bool tw_service_wants_metrics(struct tw_service *service)

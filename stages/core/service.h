@@ -17,6 +17,10 @@ extern const struct tw_option_set tw_service_option_set;
 struct tw_service *tw_service_start(const char *name, const struct tw_service_options *options,
                                     struct tw_error *err);
 
+/* To be called in every round. Now and then it gives freed memory back to the system, so that a
+ * process does not stay as large as its worst burst made it. */
+void tw_service_trim_heap(struct tw_service *service);
+
 /* True about twice a second, if the service listens: the time to publish. */
 bool tw_service_wants_metrics(struct tw_service *service);
 

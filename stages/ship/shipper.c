@@ -262,6 +262,7 @@ enum tw_status tw_shipper_work(struct tw_shipper *shipper, struct tw_error *err)
     if (tw_producer_poll(&shipper->producer, (int)((wake_us - now_us + 999) / 1000), err) != TW_OK)
         return TW_FATAL;
     tw_service_set_ready(shipper->service, !tw_shipper_is_stalled(shipper));
+    tw_service_trim_heap(shipper->service);
     if (tw_service_wants_metrics(shipper->service))
         publish(shipper);
     return check_progress(shipper, err);

@@ -42,6 +42,18 @@ def one_backlog(broker, scratch, capture):
         return costs
 
 
+def rest_after_a_backlog(broker, scratch, capture):
+    with Pipeline(broker.address, scratch, partitions=CAPTURES, quiet=True) as pipeline:
+        for number in range(CAPTURES):
+            pipeline.ship("--node", f"node-{number}", capture)
+        stages = {name: pipeline.start(name).await_ready() for name in BACKLOG_STAGES}
+        pipeline.drain(timeout=1200)
+        time.sleep(IDLE_SECONDS)
+        sizes = {name: stage.resident_mib() for name, stage in stages.items()}
+    worst = max(sizes, key=sizes.get)
+    return Target("the larger of them, idle again", sizes[worst], "MiB", at_most=32, note=worst)
+
+
 def backlogs(broker, scratch):
     generate(scratch / "PROF_bulk", 2 * GIB // CAPTURES)
     rounds = [one_backlog(broker, scratch, scratch / "PROF_bulk") for _ in range(REPEATS)]
@@ -56,6 +68,7 @@ def backlogs(broker, scratch):
         yield Target("  its CPU", ours / tuned, "x a bare copy's", at_most=1.5, note=note)
         note = f"{plain:.2f} s"
         yield Target("  with the copy left at the library's defaults", ours / plain, "x", note=note)
+    yield rest_after_a_backlog(broker, scratch, scratch / "PROF_bulk")
 
 
 def restart(pipeline, name, *options):

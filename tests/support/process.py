@@ -85,6 +85,9 @@ class Process:
     def peak_mib(self):
         return self._status_mib("VmHWM")
 
+    def resident_mib(self):
+        return self._status_mib("VmRSS") + self._status_mib("VmSwap")
+
     def own_mib(self):
         """Without the pages of files, which the kernel may take back and so hide growth."""
         return self._status_mib("RssAnon") + self._status_mib("VmSwap")

@@ -323,6 +323,7 @@ static void work(struct tw_session *s)
             rd_kafka_poll(s->kafka->scout, 0);
             let_the_world_in(s);
             tw_service_set_ready(s->service, s->assigned);
+            tw_service_trim_heap(s->service);
             if (tw_service_wants_metrics(s->service))
                 publish_metrics(s);
         }
