@@ -60,5 +60,6 @@ $(BUILD)/tidy/%.ok: %.c .clang-tidy | $(BUILD)/gen/stamp
 		&& touch $@
 
 format:
+	@deploy/install-deps test lint
 	clang-format -i $(C_FILES)
 	$(VENV)/bin/ruff format .
