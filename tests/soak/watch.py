@@ -12,9 +12,9 @@ GROWTH, SLACK_MIB, SLACK_FILES = 1.1, 0.5, 4
 MUST_STAY_ZERO = ["aborts_total", "evictions_total"]
 
 
-def thirds(samples):
+def thirds(samples, summary):
     size = len(samples) // 3
-    return [median(samples[start : start + size]) for start in (0, size, len(samples) - size)]
+    return [summary(samples[start : start + size]) for start in (0, size, len(samples) - size)]
 
 
 class Watch:
@@ -53,11 +53,15 @@ class Watch:
             )
             ends.update({where: end for where, (end, _) in lags.items()})
 
+    def least_mib(self, name):
+        """In each third. A burst passes when the heap is trimmed, but a leak lifts the floor."""
+        return thirds(self.mib[name], min)
+
     def faults_of(self, name):
-        _, middle, last = thirds(self.mib[name])
+        _, middle, last = self.least_mib(name)
         if last > middle * GROWTH + SLACK_MIB:
             yield f"{name} grew from {middle:.1f} to {last:.1f} MiB"
-        _, middle, last = thirds(self.files[name])
+        _, middle, last = thirds(self.files[name], median)
         if last > middle * GROWTH + SLACK_FILES:
             yield f"{name} went from {middle:.0f} to {last:.0f} open files"
         if self.times_behind[name]:
@@ -68,9 +72,11 @@ class Watch:
 
     def report(self):
         """Prints the figures, and gives what is wrong with them."""
-        print(f"{'':9} {'MiB in each third':20} {'peak':>5} {'state':>6} {'CPU s':>6} MiB handled")
+        print(
+            f"{'':9} {'least MiB, by third':20} {'peak':>5} {'state':>6} {'CPU s':>6} MiB handled"
+        )
         for name, process in self.processes.items():
-            sizes = " ".join(f"{mib:6.1f}" for mib in thirds(self.mib[name]))
+            sizes = " ".join(f"{mib:6.1f}" for mib in self.least_mib(name))
             state = process.metric("state_bytes") / 2**20
             handled = process.metric("input_bytes_total") + process.metric("shipped_bytes_total")
             costs = f"{process.peak_mib():5.0f} {state:6.1f} {process.cpu_seconds():6.1f}"
