@@ -1,4 +1,4 @@
-"""Stages on a real broker: a 2 GiB backlog beside a bare copy, a restart, and idleness."""
+"""Stages on a real broker: a 2 GiB backlog beside a bare copy, a restart, light load and none."""
 
 import time
 from statistics import median
@@ -9,6 +9,8 @@ from support.cli import BUILD, TRACEWARDEN
 from support.kafka import ANALYSIS_STAGES, INPUTS, Broker, Pipeline
 from support.messages import whole_capture
 from support.process import wait_for
+from support.traffic import Traffic
+from synth import PATH_LABELS, Fleet
 
 from bench import REPEATS, Target, cost_of
 from bench.ascend import GIB, generate
@@ -20,6 +22,8 @@ OUR_SETTINGS = ["linger.ms", "250", "batch.size", "524288"]
 DEFAULT_MEMORY_MIB = 256
 IDLE_SECONDS = 20
 QUIET_LOGS = 16
+DEFAULT_PARTITIONS = 12
+LIGHT_LOAD_BYTES_A_SECOND, LIGHT_LOAD_SECONDS = 1 << 20, 20
 
 
 def copy_cost(pipeline, topic, messages, settings):
@@ -107,6 +111,22 @@ def idle(stages):
         yield Target("the costliest idle stage", figures[worst], unit, at_most=limit, note=worst)
 
 
+def light_load(pipeline, scratch):
+    """Here most of the cost is that of ten transactions a second."""
+    fleet = Fleet(scratch / "fleet")
+    traffic = Traffic(fleet)
+    stages = {name: pipeline.start(name).await_ready() for name in ("decode", "classify")}
+    following = ["--follow", "--positions", scratch / "fleet-positions", *PATH_LABELS, fleet.root]
+    pipeline.spawn([TRACEWARDEN, "ship"], *following).await_ready()
+    before = {name: stage.cpu_seconds() for name, stage in stages.items()}
+    for _ in traffic.flow(LIGHT_LOAD_BYTES_A_SECOND, LIGHT_LOAD_SECONDS):
+        pass
+    pipeline.drain()
+    for name, stage in stages.items():
+        busy = 100 * (stage.cpu_seconds() - before[name]) / LIGHT_LOAD_SECONDS
+        yield Target(f"{name}, on 1 MiB a second of job logs", busy, "% of a core")
+
+
 def run(scratch):
     with Broker(scratch / "kafka") as broker:
         with Receiver() as receiver, Pipeline(broker.address, scratch, quiet=True) as pipeline:
@@ -114,4 +134,6 @@ def run(scratch):
         with Pipeline(broker.address, scratch, quiet=True) as pipeline:
             yield from restart(pipeline, "unnamed")
             yield from restart(pipeline, "with --instance", "--instance", "a")
+        with Pipeline(broker.address, scratch, DEFAULT_PARTITIONS, quiet=True) as pipeline:
+            yield from light_load(pipeline, scratch)
         yield from backlogs(broker, scratch)

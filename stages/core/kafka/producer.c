@@ -8,6 +8,14 @@
 
 #define POLL_MS 10
 #define STOP_GRACE_US TW_SECONDS(5)
+#define MOST_HELD_BYTES TW_KIB(256)
+
+struct tw_outgoing {
+    rd_kafka_topic_t *handle;
+    int32_t partition;
+    struct tw_str key, value;
+    void *token;
+};
 
 static void note_failure(struct tw_producer *producer, const rd_kafka_topic_t *topic, size_t bytes,
                          rd_kafka_resp_err_t code)
@@ -33,6 +41,15 @@ static void on_report(rd_kafka_t *client, const rd_kafka_message_t *message, voi
     }
 }
 
+/* Well under the largest message, so that one which is too large is refused when it is sent. */
+static size_t room_for_holding(const rd_kafka_conf_t *conf)
+{
+    char largest[32] = "";
+    size_t size = sizeof largest;
+    rd_kafka_conf_get(conf, "message.max.bytes", largest, &size);
+    return TW_MIN(strtoul(largest, NULL, 10) / 2, MOST_HELD_BYTES);
+}
+
 enum tw_status tw_producer_open(struct tw_producer *producer, struct tw_wire *wire,
                                 const char *transactional_id, int64_t transaction_timeout_us,
                                 struct tw_error *err)
@@ -48,6 +65,7 @@ enum tw_status tw_producer_open(struct tw_producer *producer, struct tw_wire *wi
      * and what a transaction's commit will flush anyway is in no hurry. */
     tw_kafka_prefer(wire->kafka, conf, "batch.size", NULL, "524288");
     if (transactional_id) {
+        producer->held.room_bytes = room_for_holding(conf);
         tw_kafka_prefer(wire->kafka, conf, "linger.ms", "queue.buffering.max.ms", "250");
         tw_kafka_set(conf, "transactional.id", "%s", transactional_id);
         tw_kafka_set(conf, "transaction.timeout.ms", "%" PRId64, transaction_timeout_us / 1000);
@@ -130,22 +148,52 @@ enum tw_status tw_producer_flush(struct tw_producer *producer, struct tw_error *
     return tw_producer_poll(producer, 0, err);
 }
 
-static enum tw_status produce(struct tw_producer *producer, rd_kafka_topic_t *handle,
-                              int32_t partition, struct tw_str key, struct tw_str value,
-                              void *token, struct tw_error *err)
+static enum tw_status produce(struct tw_producer *producer, const struct tw_outgoing *message,
+                              struct tw_error *err)
 {
     struct patience patience = {0};
-    while (rd_kafka_produce(handle, partition, RD_KAFKA_MSG_F_COPY, (void *)value.ptr, value.len,
-                            key.ptr ? key.ptr : "", key.len, token) != 0) {
+    struct tw_str key = message->key, value = message->value;
+    while (rd_kafka_produce(message->handle, message->partition, RD_KAFKA_MSG_F_COPY,
+                            (void *)value.ptr, value.len, key.ptr ? key.ptr : "", key.len,
+                            message->token) != 0) {
         rd_kafka_resp_err_t code = rd_kafka_last_error();
         if (code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE)
             return tw_fail(err, TW_BAD_RECORD, "a message of %zu bytes is too large for %s",
-                           value.len, rd_kafka_topic_name(handle));
+                           value.len, rd_kafka_topic_name(message->handle));
         if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL)
-            note_failure(producer, handle, value.len, code);
+            note_failure(producer, message->handle, value.len, code);
         if (await_progress(producer, &patience, err) != TW_OK)
             return TW_FATAL;
     }
+    return TW_OK;
+}
+
+enum tw_status tw_producer_release(struct tw_producer *producer, struct tw_error *err)
+{
+    struct tw_held *held = &producer->held;
+    TW_VEC_EACH (message, &held->messages)
+        if (produce(producer, message, err) != TW_OK)
+            return TW_FATAL;
+    held->messages.len = held->bytes = 0;
+    tw_arena_reset(&held->arena);
+    return TW_OK;
+}
+
+/* Partitions that join a transaction within a millisecond share one request to its coordinator,
+ * and an older librdkafka spins for that millisecond. So a transaction's messages go in groups. */
+static enum tw_status hold_or_produce(struct tw_producer *producer, struct tw_outgoing message,
+                                      struct tw_error *err)
+{
+    struct tw_held *held = &producer->held;
+    size_t bytes = sizeof message + message.key.len + message.value.len;
+    if (held->bytes + bytes > held->room_bytes)
+        return tw_producer_release(producer, err) == TW_OK ? produce(producer, &message, err)
+                                                           : TW_FATAL;
+    message.key = tw_arena_copy(&held->arena, message.key);
+    if (message.value.ptr)
+        message.value = tw_arena_copy(&held->arena, message.value);
+    TW_VEC_PUSH(&held->messages, message);
+    held->bytes += bytes;
     return TW_OK;
 }
 
@@ -153,10 +201,10 @@ enum tw_status tw_producer_send_bytes(struct tw_producer *producer, const char *
                                       int32_t partition, struct tw_str key, struct tw_str value,
                                       struct tw_error *err)
 {
-    rd_kafka_topic_t *handle;
-    if (find_topic(producer, topic, &handle, err) != TW_OK)
+    struct tw_outgoing message = {.partition = partition, .key = key, .value = value};
+    if (find_topic(producer, topic, &message.handle, err) != TW_OK)
         return TW_FATAL;
-    return produce(producer, handle, partition, key, value, NULL, err);
+    return hold_or_produce(producer, message, err);
 }
 
 enum tw_status tw_producer_announce(struct tw_producer *producer, const struct tw_type *type,
@@ -219,8 +267,9 @@ enum tw_status tw_producer_send(struct tw_producer *producer, enum tw_topic topi
         return TW_FATAL;
     tw_buf_set(&producer->message, tw_buf_str(&route->prefix));
     tw_topics[topic].type->encode(&producer->message, record);
-    return produce(producer, route->handle, RD_KAFKA_PARTITION_UA, key,
-                   tw_buf_str(&producer->message), token, err);
+    struct tw_outgoing message = {route->handle, RD_KAFKA_PARTITION_UA, key,
+                                  tw_buf_str(&producer->message), token};
+    return hold_or_produce(producer, message, err);
 }
 
 static void free_handle(void *handle)
@@ -241,5 +290,7 @@ void tw_producer_close(struct tw_producer *producer)
         tw_buf_free(&producer->routes[i].prefix);
     tw_map_free(&producer->announced, NULL);
     tw_buf_free(&producer->message);
+    TW_VEC_FREE(&producer->held.messages);
+    tw_arena_free(&producer->held.arena);
     *producer = (struct tw_producer){0};
 }

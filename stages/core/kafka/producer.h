@@ -20,12 +20,19 @@ struct tw_producer {
     } routes[TW_TOPIC_COUNT];
     struct tw_buf message; /* the last record that was sent, framed */
 
+    /* What a transaction has sent, and the library does not have yet. */
+    struct tw_held {
+        TW_VEC(struct tw_outgoing) messages;
+        struct tw_arena arena;
+        size_t bytes, room_bytes;
+    } held;
+
     /* The first delivery that failed. Nothing more should be sent after it. */
     rd_kafka_resp_err_t failure;
     struct tw_error failure_text;
 };
 
-/* With a `transactional_id`, sending must happen inside a transaction; see transaction.h. Without
+/* With a `transactional_id`, sending must happen inside a transaction; see session.h. Without
  * one, it retries for good. The struct must not move while it is open. */
 enum tw_status tw_producer_open(struct tw_producer *producer, struct tw_wire *wire,
                                 const char *transactional_id, int64_t transaction_timeout_us,
@@ -45,6 +52,9 @@ enum tw_status tw_producer_send_bytes(struct tw_producer *producer, const char *
 /* Publishes the type's schema, unless that was done. */
 enum tw_status tw_producer_announce(struct tw_producer *producer, const struct tw_type *type,
                                     struct tw_error *err);
+
+/* Hands the library what is held back, which must be done before a transaction commits. */
+enum tw_status tw_producer_release(struct tw_producer *producer, struct tw_error *err);
 
 /* Serves acknowledgements, waiting up to that long for one. Fails if a delivery has. */
 enum tw_status tw_producer_poll(struct tw_producer *producer, int timeout_ms, struct tw_error *err);

@@ -175,6 +175,8 @@ static rd_kafka_topic_partition_list_t *offsets_to_commit(struct tw_session *s, 
 static void send_and_commit(struct tw_session *s, const rd_kafka_topic_partition_list_t *offsets)
 {
     int64_t start_us = tw_clock_monotonic_us();
+    struct tw_error err;
+    check_sending(s, tw_producer_release(&s->producer, &err), &err);
     rd_kafka_consumer_group_metadata_t *group =
         rd_kafka_consumer_group_metadata(s->consumer.client);
     /* A consumer that has lost its place blanks its member id at once, and tells the rebalance
