@@ -37,6 +37,7 @@ const struct tw_option_set tw_service_option_set = {
 struct tw_service {
     struct MHD_Daemon *http;
     int64_t next_metrics_us, next_trim_us;
+    size_t heap_bytes; /* in use at the last trim */
     atomic_bool ready;
     pthread_mutex_t lock;
     struct tw_buf metrics; /* under the lock */
@@ -170,6 +171,8 @@ void tw_service_trim_heap(struct tw_service *service)
     if (tw_clock_monotonic_us() < service->next_trim_us)
         return;
     malloc_trim(0);
+    struct mallinfo2 heap = mallinfo2();
+    service->heap_bytes = heap.uordblks + heap.hblkhd;
     service->next_trim_us = tw_clock_monotonic_us() + TRIM_EVERY_US;
 }
 
@@ -183,6 +186,8 @@ bool tw_service_wants_metrics(struct tw_service *service)
 
 void tw_service_publish(struct tw_service *service, struct tw_metrics *page)
 {
+    tw_metrics_gauge(page, "heap_bytes", "Memory allocated and not freed, measured every 10 s.",
+                     (double)service->heap_bytes);
     tw_metrics_family(page, "build_info", "gauge", "The running version.");
     tw_metrics_sample(page, "version", TW_STR(TW_VERSION), 1);
     pthread_mutex_lock(&service->lock);

@@ -1,27 +1,44 @@
 """Samples of each process during a soak, and the verdict on them."""
 
 import os
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 
 import fastavro
 from support.kafka import INPUTS
 
-# What a process may gain from the middle third of the soak to the last. The first is its warm-up.
-GROWTH, SLACK_MIB, SLACK_FILES = 1.1, 0.5, 4
+GROWTH = 1.1  # allowed from the middle third of the soak to the last; the first is its warm-up
 MUST_STAY_ZERO = ["aborts_total", "evictions_total"]
 
 
-def thirds(samples, summary):
-    size = len(samples) // 3
-    return [summary(samples[start : start + size]) for start in (0, size, len(samples) - size)]
+@dataclass(frozen=True)
+class Gauge:
+    what: str
+    read: Callable
+    summarize: Callable  # the samples of one third
+    slack: float  # on top of GROWTH
+
+    def middle_and_last(self, samples):
+        size = len(samples) // 3
+        return self.summarize(samples[size : 2 * size]), self.summarize(samples[-size:])
+
+
+GAUGES = [
+    # Messages in flight come and go, but a leak lifts the floor.
+    Gauge("MiB of heap", lambda p: p.metric("heap_bytes") / 2**20, min, 0.1),
+    # The upper quartile is neither one burst, nor a moment just after the heap was trimmed.
+    Gauge("MiB resident", lambda p: p.own_mib(), lambda samples: quantiles(samples)[2], 0.5),
+    Gauge("open files", lambda p: len(os.listdir(f"/proc/{p.child.pid}/fd")), median, 4),
+]
 
 
 class Watch:
     def __init__(self, pipeline, processes, positions):
         self.pipeline, self.processes, self.positions = pipeline, processes, positions
-        self.mib = {name: [] for name in processes}
-        self.files = {name: [] for name in processes}
+        self.samples = defaultdict(list)  # by process and gauge
         self.ends = {stage: {} for stage in INPUTS}
         self.written_bytes = 0
         self.shipped_bytes = {}  # of each job log, also those that are gone
@@ -44,8 +61,8 @@ class Watch:
         self.written_bytes = traffic.written_bytes
         for name, process in self.processes.items():
             assert process.running, process.log[-3000:]
-            self.mib[name].append(process.own_mib())
-            self.files[name].append(len(os.listdir(f"/proc/{process.child.pid}/fd")))
+            for gauge in GAUGES:
+                self.samples[name, gauge].append(gauge.read(process))
         for stage, ends in self.ends.items():
             lags = self.pipeline.lag(stage)
             self.times_behind[stage] += any(
@@ -53,17 +70,13 @@ class Watch:
             )
             ends.update({where: end for where, (end, _) in lags.items()})
 
-    def least_mib(self, name):
-        """In each third. A burst passes when the heap is trimmed, but a leak lifts the floor."""
-        return thirds(self.mib[name], min)
+    def levels(self, name):
+        return {gauge: gauge.middle_and_last(self.samples[name, gauge]) for gauge in GAUGES}
 
     def faults_of(self, name):
-        _, middle, last = self.least_mib(name)
-        if last > middle * GROWTH + SLACK_MIB:
-            yield f"{name} grew from {middle:.1f} to {last:.1f} MiB"
-        _, middle, last = thirds(self.files[name], median)
-        if last > middle * GROWTH + SLACK_FILES:
-            yield f"{name} went from {middle:.0f} to {last:.0f} open files"
+        for gauge, (middle, last) in self.levels(name).items():
+            if not 0 < last <= middle * GROWTH + gauge.slack:
+                yield f"{name} went from {middle:.2f} to {last:.2f} {gauge.what}"
         if self.times_behind[name]:
             yield f"{name} was behind at {self.times_behind[name]} samples"
         for counter in MUST_STAY_ZERO:
@@ -72,11 +85,11 @@ class Watch:
 
     def report(self):
         """Prints the figures, and gives what is wrong with them."""
-        print(
-            f"{'':9} {'least MiB, by third':20} {'peak':>5} {'state':>6} {'CPU s':>6} MiB handled"
-        )
+        print("In the middle third and the last:")
+        titles = " ".join(f"{gauge.what:>14}" for gauge in GAUGES)
+        print(f"{'':9} {titles} {'peak':>5} {'state':>6} {'CPU s':>6} MiB handled")
         for name, process in self.processes.items():
-            sizes = " ".join(f"{mib:6.1f}" for mib in self.least_mib(name))
+            sizes = " ".join(f"{a:7.2f}{b:7.2f}" for a, b in self.levels(name).values())
             state = process.metric("state_bytes") / 2**20
             handled = process.metric("input_bytes_total") + process.metric("shipped_bytes_total")
             costs = f"{process.peak_mib():5.0f} {state:6.1f} {process.cpu_seconds():6.1f}"

@@ -33,6 +33,7 @@ def test_a_finding_reaches_an_independent_reader_and_the_metrics(pipeline):
 
     wait_for(lambda: stage.metric("input_messages_total") == 12, "the metrics")
     assert stage.metric("findings_total") == stage.metric("dead_letters_total") == 1
+    assert stage.metric("heap_bytes") > 0
     page = http_get(stage.address, "/metrics")[1]
     subprocess.run(["promtool", "check", "metrics"], input=page, text=True, check=True)
     assert http_get(stage.address, "/healthz")[0] == 200
