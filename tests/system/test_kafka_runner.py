@@ -10,6 +10,7 @@ from support.cli import tracewarden
 from support.kafka import fingerprint, framed, schema
 from support.messages import raw_message, raw_record, whole_capture
 from support.process import http_get, wait_for
+from synth.ascend import Device, workload, write_capture
 
 BINARY = bytes(range(256)) * 40
 REJECTED = "neither text nor a known binary format"
@@ -78,6 +79,21 @@ def test_state_larger_than_a_message_outlives_its_process(pipeline, ending):
     assert kinds(pipeline) == ["input.rejected"]
     stored = {message.key(): message.value() for message in pipeline.messages("state.decode")}
     assert [key for key, value in sorted(stored.items()) if value] == [b"0/big", b"header"]
+
+
+def test_an_output_that_is_too_large_is_a_dead_letter_and_the_rest_keep_order(pipeline, tmp_path):
+    """It is over the limit that is set, but would fit a group of held messages."""
+    write_capture(tmp_path / "PROF_a", Device(workload(2500)))
+    pipeline.ship("--chunk-size", "512KiB", tmp_path / "PROF_a")
+    pipeline.start("decode")
+    pipeline.start("loss", "-X", "message.max.bytes=90000")
+    pipeline.drain()
+    letters = pipeline.records("dead")
+    sent = [batch["header"]["sequence"] for batch in pipeline.records("tasks")]
+    assert letters
+    assert all("too large" in letter["reason"] for letter in letters)
+    assert sent == sorted(sent)
+    assert len(sent) + len(letters) == sent[-1] + 1
 
 
 def test_input_since_the_checkpoint_is_replayed_in_silence(pipeline):
