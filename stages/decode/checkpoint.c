@@ -33,6 +33,7 @@ void tw_capture_save(const void *state, void *checkpoint, struct tw_arena *arena
 
 static void load_outflow(struct capture *c, struct tw_outflow outflow)
 {
+    outflow.sent &= INT64_MAX / 2; /* so that counting on cannot overflow */
     for (enum tw_topic topic = TW_TOPIC_RAW; topic < TW_TOPIC_COUNT; topic++) {
         if (tw_str_is(outflow.topic, tw_topics[topic].name)) {
             outflow.topic = tw_str_of(tw_topics[topic].name); /* which outlives the checkpoint */
