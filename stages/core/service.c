@@ -15,6 +15,7 @@
 #define STALLED_AFTER_US TW_MINUTES(5)
 #define METRICS_EVERY_US TW_MILLIS(500)
 #define TRIM_EVERY_US TW_SECONDS(10)
+#define TRIM_ONE_PART_IN 200 /* of the time, at most */
 #define AT(field) offsetof(struct tw_service_options, field)
 
 const struct tw_option_set tw_service_option_set = {
@@ -168,12 +169,18 @@ struct tw_service *tw_service_start(const char *name, const struct tw_service_op
 
 void tw_service_trim_heap(struct tw_service *service)
 {
-    if (tw_clock_monotonic_us() < service->next_trim_us)
+    int64_t start_us = tw_clock_monotonic_us();
+    if (start_us < service->next_trim_us)
         return;
     malloc_trim(0);
-    struct mallinfo2 heap = mallinfo2();
-    service->heap_bytes = heap.uordblks + heap.hblkhd;
-    service->next_trim_us = tw_clock_monotonic_us() + TRIM_EVERY_US;
+    if (service->http) {
+        struct mallinfo2 heap = mallinfo2();
+        service->heap_bytes = heap.uordblks + heap.hblkhd;
+    }
+    /* Both walk every free chunk while no thread can allocate, which is slow in a fragmented heap.
+     */
+    int64_t took_us = tw_clock_monotonic_us() - start_us;
+    service->next_trim_us = start_us + TW_MAX(TRIM_EVERY_US, took_us * TRIM_ONE_PART_IN);
 }
 
 bool tw_service_wants_metrics(struct tw_service *service)
@@ -186,7 +193,7 @@ bool tw_service_wants_metrics(struct tw_service *service)
 
 void tw_service_publish(struct tw_service *service, struct tw_metrics *page)
 {
-    tw_metrics_gauge(page, "heap_bytes", "Memory allocated and not freed, measured every 10 s.",
+    tw_metrics_gauge(page, "heap_bytes", "Memory allocated and not freed, at the last trim.",
                      (double)service->heap_bytes);
     tw_metrics_family(page, "build_info", "gauge", "The running version.");
     tw_metrics_sample(page, "version", TW_STR(TW_VERSION), 1);
