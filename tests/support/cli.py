@@ -11,6 +11,10 @@ TRACEWARDEN = BUILD / "bin" / "tracewarden"
 SAMPLES = Path(os.environ.get("TRACEWARDEN_SAMPLES", ROOT.parent / "shared" / "samples"))
 
 
+def has_asan():
+    return b"__asan_init" in TRACEWARDEN.read_bytes()
+
+
 def environment(**extra):
     """The caller's environment, less whatever would configure the programs."""
     kept = {k: v for k, v in os.environ.items() if not k.startswith(("TW_", "SLURM_"))}

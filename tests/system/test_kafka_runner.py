@@ -2,17 +2,19 @@
 
 import copy
 import json
+import re
 import subprocess
 
 import pytest
 from confluent_kafka import TopicPartition
-from support.cli import tracewarden
+from support.cli import has_asan, tracewarden
 from support.kafka import fingerprint, framed, schema
 from support.messages import raw_message, raw_record, whole_capture
 from support.process import http_get, wait_for
 from synth.ascend import Device, workload, write_capture
 
 BINARY = bytes(range(256)) * 40
+HELD_BYTES = 256 << 10  # of its output, before a transaction sends any
 REJECTED = "neither text nor a known binary format"
 
 
@@ -34,7 +36,7 @@ def test_a_finding_reaches_an_independent_reader_and_the_metrics(pipeline):
 
     wait_for(lambda: stage.metric("input_messages_total") == 12, "the metrics")
     assert stage.metric("findings_total") == stage.metric("dead_letters_total") == 1
-    assert stage.metric("heap_bytes") > 0
+    assert stage.metric("heap_bytes") > 0 or has_asan()  # which brings its own allocator
     page = http_get(stage.address, "/metrics")[1]
     subprocess.run(["promtool", "check", "metrics"], input=page, text=True, check=True)
     assert http_get(stage.address, "/healthz")[0] == 200
@@ -90,10 +92,28 @@ def test_an_output_that_is_too_large_is_a_dead_letter_and_the_rest_keep_order(pi
     pipeline.drain()
     letters = pipeline.records("dead")
     sent = [batch["header"]["sequence"] for batch in pipeline.records("tasks")]
-    assert letters
-    assert all("too large" in letter["reason"] for letter in letters)
+    sizes = [int(re.search(r"(\d+) bytes is too large", d["reason"])[1]) for d in letters]
+    assert 90_000 < min(sizes) < HELD_BYTES
     assert sent == sorted(sent)
     assert len(sent) + len(letters) == sent[-1] + 1
+
+
+def test_what_a_killed_transaction_wrote_is_never_read(pipeline, tmp_path):
+    """The capture is large enough for its records to be sent before their commit."""
+    write_capture(tmp_path / "PROF_a", Device(workload(20_000)))
+    pipeline.ship(tmp_path / "PROF_a")
+    stage = pipeline.start("decode", "--instance", "a", "--commit-interval", "10s")
+    wait_for(lambda: any(pipeline.end_offsets("pmu").values()), "records that are not committed")
+    stage.kill()
+
+    pipeline.start("decode", "--instance", "a")
+    pipeline.start("loss")
+    pipeline.drain()
+    assert pipeline.messages("pmu")[0].offset() > 0, "nothing was aborted"
+    sent = [batch["header"]["sequence"] for batch in pipeline.records("pmu")]
+    assert sent == list(range(len(sent)))
+    assert sum(len(batch["tasks"]) for batch in pipeline.records("tasks")) == 20_000
+    assert kinds(pipeline) == []
 
 
 def test_input_since_the_checkpoint_is_replayed_in_silence(pipeline):

@@ -11,7 +11,7 @@ from functools import cache
 import pytest
 from support import oversized
 from support.bandwidth_tests import OUTPUTS
-from support.cli import TRACEWARDEN, environment, json_lines
+from support.cli import TRACEWARDEN, environment, has_asan, json_lines
 from support.messages import raw_message, whole_capture
 from support.oversized import MIB, container, gzipped, many_values, nested, trace_file
 from synth import ascend
@@ -28,7 +28,7 @@ def capped():
     """The start of a command line. AddressSanitizer maps terabytes, so it gets no cap.
     Each thread's stack counts as data, used or not, so stacks are made small."""
     caps = ["prlimit", f"--data={CAP_MIB * MIB}", f"--stack={MIB}"]
-    return [] if b"__asan_init" in TRACEWARDEN.read_bytes() else caps
+    return [] if has_asan() else caps
 
 
 def under_cap(*args):

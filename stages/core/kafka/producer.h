@@ -59,8 +59,8 @@ enum tw_status tw_producer_release(struct tw_producer *producer, struct tw_error
 /* Serves acknowledgements, waiting up to that long for one. Fails if a delivery has. */
 enum tw_status tw_producer_poll(struct tw_producer *producer, int timeout_ms, struct tw_error *err);
 
-/* Waits until all that was sent is acknowledged. After a stop was asked for, it waits only five
- * seconds more. */
+/* For a producer without transactions: waits until all that was sent is acknowledged. After a stop
+ * was asked for, it waits only five seconds more. */
 enum tw_status tw_producer_flush(struct tw_producer *producer, struct tw_error *err);
 
 /* Drops what is not delivered yet, without calling on_delivery. */
