@@ -123,6 +123,7 @@ def light_load(pipeline, scratch):
         pass
     pipeline.drain()
     for name, stage in stages.items():
+        assert stage.metric("input_messages_total"), f"{name} had nothing to do"
         busy = 100 * (stage.cpu_seconds() - before[name]) / LIGHT_LOAD_SECONDS
         yield Target(f"{name}, on 1 MiB a second of job logs", busy, "% of a core")
 

@@ -26,9 +26,16 @@ class Gauge:
         return self.summarize(samples[size : 2 * size]), self.summarize(samples[-size:])
 
 
+def scraped(process, name):
+    """A metric that must be there, so that silence does not pass for 0."""
+    samples = process.samples(name)
+    assert samples, f"{process.command[0]} did not give {name}"
+    return sum(samples)
+
+
 GAUGES = [
     # Messages in flight come and go, but a leak lifts the floor.
-    Gauge("MiB of heap", lambda p: p.metric("heap_bytes") / 2**20, min, 0.1),
+    Gauge("MiB of heap", lambda p: scraped(p, "heap_bytes") / 2**20, min, 0.1),
     # The upper quartile is neither one burst, nor a moment just after the heap was trimmed.
     Gauge("MiB resident", lambda p: p.own_mib(), lambda samples: quantiles(samples)[2], 0.5),
     Gauge("open files", lambda p: len(os.listdir(f"/proc/{p.child.pid}/fd")), median, 4),
@@ -79,8 +86,8 @@ class Watch:
                 yield f"{name} went from {middle:.2f} to {last:.2f} {gauge.what}"
         if self.times_behind[name]:
             yield f"{name} was behind at {self.times_behind[name]} samples"
-        for counter in MUST_STAY_ZERO:
-            if count := self.processes[name].metric(counter):
+        for counter in MUST_STAY_ZERO if name in INPUTS else []:
+            if count := scraped(self.processes[name], counter):
                 yield f"{name}: {counter} is {count:.0f}"
 
     def report(self):

@@ -102,10 +102,13 @@ class Stage(Process):
         wait_for(ready, f"{self.command[0]} to be ready")
         return self
 
-    def metric(self, name):
-        """The sum of the samples of tracewarden_NAME."""
+    def samples(self, name):
+        """Those of tracewarden_NAME; none while the process does not answer."""
         page = http_get(self.address, "/metrics")[1]
-        return sum(map(float, re.findall(rf"^tracewarden_{name}\{{.*\}} (\S+)$", page, re.M)))
+        return list(map(float, re.findall(rf"^tracewarden_{name}\{{.*\}} (\S+)$", page, re.M)))
+
+    def metric(self, name):
+        return sum(self.samples(name))
 
 
 class Pipeline:
