@@ -59,6 +59,8 @@ topics:
   replicas: 0
   # As in {raw: 30d, findings: forever}.
   retention: {}
+  # uncompressed or snappy, which both bound a stage's memory; or producer, which does not.
+  compression: uncompressed
 
 strimzi:
   # Use kafka.strimzi.io/v1beta2 before Strimzi 0.49.

@@ -19,6 +19,10 @@ static const struct tw_option_set option_set = {
          "copies of each partition; else the broker's default", .min = 1, .max = 100},
         {"retention", TW_OPT_LIST, AT(retentions), NULL,
          "how long a topic keeps its messages, as in raw=30d or findings=forever", "TOPIC=TIME"},
+        {"compression", TW_OPT_CHOICE, AT(compression), "uncompressed",
+         "how the brokers store messages; with producer, a writer's codec can take a stage past "
+         "its memory",
+         NULL, (const char *const[]){"uncompressed", "snappy", "producer", NULL}},
         {0},
     },
 };
@@ -50,8 +54,11 @@ enum tw_status tw_plan_topics(struct tw_kafka *kafka, const struct tw_topics_opt
         if (read_retention(*setting, retentions_us, err) != TW_OK)
             return TW_FATAL;
 
-    struct tw_topic_plan plan = {.partitions = (int32_t)options->partitions,
-                                 .replicas = options->replicas ? (int32_t)options->replicas : -1};
+    struct tw_topic_plan plan = {
+        .partitions = (int32_t)options->partitions,
+        .replicas = options->replicas ? (int32_t)options->replicas : -1,
+        .compression = options->compression,
+    };
     for (enum tw_topic topic = TW_TOPIC_RAW; topic < TW_TOPIC_COUNT; topic++) {
         plan.name = tw_kafka_topic(kafka, topic);
         plan.retention_us = retentions_us[topic];

@@ -6,6 +6,7 @@
 struct tw_topics_options {
     int64_t partitions, replicas;
     struct tw_texts retentions;
+    enum tw_compression compression;
 };
 
 struct tw_topic_plans {

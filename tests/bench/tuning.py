@@ -47,7 +47,7 @@ def measure(broker, pipeline, stages, path, options, node):
 
 
 def compare_choices(broker, scratch, what, path, analysis):
-    with Pipeline(broker.address, scratch, quiet=True) as pipeline:
+    with Pipeline(broker.address, scratch, quiet=True, stored="producer") as pipeline:
         stages = [HeldStage(pipeline, name) for name in ("decode", analysis)]
         rounds = [
             [

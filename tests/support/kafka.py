@@ -114,7 +114,7 @@ class Stage(Process):
 class Pipeline:
     """Topics under a prefix of their own, and the processes that work on them."""
 
-    def __init__(self, brokers, log_folder, partitions=2, replicas=1, quiet=False):
+    def __init__(self, brokers, log_folder, partitions=2, replicas=1, quiet=False, stored=None):
         self.quiet = quiet
         self.brokers = brokers
         self.log_folder = log_folder
@@ -125,7 +125,8 @@ class Pipeline:
         self.started = set()
         self.client_settings = {"bootstrap.servers": brokers, **QUIET}
         self.admin = AdminClient(self.client_settings)
-        self.must("topics", "create", "--partitions", partitions, "--replicas", replicas)
+        layout = ["--partitions", partitions, "--replicas", replicas]
+        self.must("topics", "create", *layout, *(["--compression", stored] if stored else []))
         self.await_topics(self.prefix)
 
     def await_topics(self, prefix):

@@ -9,9 +9,11 @@ import zlib
 from functools import cache
 
 import pytest
+from confluent_kafka import KafkaError, Producer
 from support import oversized
 from support.bandwidth_tests import OUTPUTS
 from support.cli import TRACEWARDEN, environment, has_asan, json_lines
+from support.kafka import Pipeline
 from support.messages import raw_message, whole_capture
 from support.oversized import MIB, container, gzipped, many_values, nested, trace_file
 from synth import ascend
@@ -192,19 +194,39 @@ def test_open_captures_in_an_archive(tmp_path):
     assert_some_were_evicted(beside_a_good_log("--memory=32MiB", tmp_path / "archive"))
 
 
+def assert_running(stage):
+    assert stage.running, stage.log
+
+
 def test_open_captures_and_batches_on_kafka(pipeline):
     pipeline.started.add("decode")
     stage = pipeline.spawn([*capped(), f"{TRACEWARDEN}-decode"], "--memory=32MiB")
     pipeline.produce("raw", (raw_message(f"c{n}", data=UNFINISHED) for n in range(OPEN_CAPTURES)))
     pipeline.produce("raw", whole_capture("batch", tiny_events(7 * MIB)))
     pipeline.produce("raw", whole_capture("good", FAILURE.encode()))
-
-    def still_running():
-        assert stage.running, stage.log
-
-    pipeline.drain(between_polls=still_running)
+    pipeline.drain(between_polls=lambda: assert_running(stage))
     found = pipeline.tail("findings")
     assert_some_were_evicted(found)
     assert any("batch.log" in f["message"] and "limit is" in f["message"] for f in found)
     assert [event["api"] for event in pipeline.tail("codes")] == ["hipFree"]
     assert stage.stop() == 0
+
+
+@pytest.mark.parametrize("stored", [None, "snappy"])
+def test_a_writers_compression_takes_no_stage_past_its_memory(brokers, tmp_path, stored):
+    """In zstd, all of this log would fit in one fetch."""
+    (tmp_path / "log").write_bytes(gzipped("", "the same line\n", CAP_MIB + 32, "\n" + FAILURE))
+    with Pipeline(brokers, tmp_path, stored=stored) as pipeline:
+        pipeline.ship("-X", "compression.type=zstd", tmp_path / "log")
+        pipeline.started.add("decode")
+        stage = pipeline.spawn([*capped(), f"{TRACEWARDEN}-decode"])
+        pipeline.drain(between_polls=lambda: assert_running(stage))
+        assert [event["api"] for event in pipeline.tail("codes")] == ["hipFree"]
+
+        settings = {"compression.type": "zstd", "message.max.bytes": 64 * MIB}
+        producer, errors = Producer(pipeline.client_settings | settings), []
+        producer.produce(
+            pipeline.prefix + "raw", bytes(32 * MIB), on_delivery=lambda e, _: errors.append(e)
+        )
+        producer.flush(60)
+        assert [error.code() for error in errors] == [KafkaError.MSG_SIZE_TOO_LARGE]

@@ -30,7 +30,7 @@ spec:
   {{- with $.Values.topics.replicas }}
   replicas: {{ int . }}
   {{- end }}
-  config: {{ toJson $config }}
+  config: {{ merge (dict "compression.type" $.Values.topics.compression) $config | toJson }}
 {{- end }}
 {{- end }}
 

@@ -3,6 +3,11 @@
 
 #include "core/kafka/client.h"
 
+/* How a broker stores batches. librdkafka expands a whole fetch before it counts it, and has no
+ * limit of its own, so only the stored form bounds a reader's memory: Snappy expands at most 22
+ * times. */
+enum tw_compression { TW_UNCOMPRESSED, TW_SNAPPY, TW_AS_PRODUCED };
+
 struct tw_topic_plan {
     const char *name; /* in full */
     int32_t partitions;
@@ -10,6 +15,7 @@ struct tw_topic_plan {
     bool compacted;       /* else deleted by age */
     int64_t retention_us; /* negative for good */
     bool broker_time;     /* messages get the broker's append time */
+    enum tw_compression compression;
 };
 
 /* `*existed` tells that the topic was there, and was left as it is. */

@@ -138,7 +138,7 @@ commands:
     --registry-key-file=/run/tracewarden/registry-key-file, --registry-password-file=/run/tracewarden/registry-password-file,
     --registry-register=true, --registry-token-file=/run/tracewarden/registry-token-file, --registry-user=tw,
     '--schema-registry=https://registry.example', --secret=sasl.password=/run/tracewarden/sasl.password,
-    --secret=ssl.key.password=/run/tracewarden/ssl.key.password, --partitions=2, --replicas=1, --retention=dead=36h,
+    --secret=ssl.key.password=/run/tracewarden/ssl.key.password, --compression=uncompressed, --partitions=2, --replicas=1, --retention=dead=36h,
     --retention=findings=forever, --retention=raw=30d]
   triage: [triage, '--brokers=kafka-0.example:9093,kafka-1.example:9093', --prefix=tw., --property=client.id=costs
       $$(POD_NAME) $$$$5, --property=sasl.mechanism=SCRAM-SHA-512, --property=sasl.username=tw, --property=security.protocol=sasl_ssl,
