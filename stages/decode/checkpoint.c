@@ -1,6 +1,8 @@
 /* A capture's checkpoint. Its format adds its own part. */
 #include "decode/capture.h"
 
+#define MOST_BATCHES (INT64_MAX / 2)
+
 void tw_capture_save(const void *state, void *checkpoint, struct tw_arena *arena)
 {
     const struct capture *c = state;
@@ -33,7 +35,6 @@ void tw_capture_save(const void *state, void *checkpoint, struct tw_arena *arena
 
 static void load_outflow(struct capture *c, struct tw_outflow outflow)
 {
-    outflow.sent &= INT64_MAX / 2; /* so that counting on cannot overflow */
     for (enum tw_topic topic = TW_TOPIC_RAW; topic < TW_TOPIC_COUNT; topic++) {
         if (tw_str_is(outflow.topic, tw_topics[topic].name)) {
             outflow.topic = tw_str_of(tw_topics[topic].name); /* which outlives the checkpoint */
@@ -62,8 +63,11 @@ enum tw_status tw_capture_load(void *state, const void *checkpoint, struct tw_er
     tw_tally_load(&c->tally, &saved->tally);
     TW_VEC_EACH (file, &saved->offsets)
         *offset_of(c, file->key) = file->value;
-    TW_VEC_EACH (outflow, &saved->outflows)
+    TW_VEC_EACH (outflow, &saved->outflows) {
+        if (outflow->sent < 0 || outflow->sent > MOST_BATCHES)
+            return tw_fail(err, TW_BAD_RECORD, "the saved count of batches is impossible");
         load_outflow(c, *outflow);
+    }
 
     if (saved->format.len == 0)
         return TW_OK;
