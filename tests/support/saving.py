@@ -86,6 +86,8 @@ HANDED_OVER = {
     "typeset": replacing((" ", "\u2002"), ("-", "\u2011")),
     "utf-16-appended": lambda text: b"The first run:\n" + text.encode("utf-16"),
     "before-utf-16": lambda text: text.encode() + ("The next run\r\n" * 200).encode("utf-16"),
+    "after-utf-16": lambda text: ("The first run\r\n" * 200).encode("utf-16") + text.encode(),
+    "after-short-utf-16": lambda text: "\ufeffRun 1\n".encode("utf-16-be") + text.encode(),
     "shipped": lines(lambda line: json.dumps({"ts": 1772529302.1, "message": line})),
     "invalid-utf8": lambda text: text.encode().replace(b"n17", b"n\xff") + b"caf\xe9 \xff\n",
 }

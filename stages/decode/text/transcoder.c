@@ -4,6 +4,9 @@
 #include "base/utf8.h"
 #include "decode/format.h"
 
+/* So many bytes of UTF-16 are not also plain UTF-8, in any script. */
+#define TELLING_BYTES 64
+
 static bool is_utf16(enum tw_encoding encoding)
 {
     return encoding == TW_ENCODING_UTF16LE || encoding == TW_ENCODING_UTF16BE;
@@ -38,6 +41,63 @@ static struct tw_str from_utf16(struct tw_str *bytes, enum tw_encoding encoding,
     struct tw_buf out = {.data = tw_arena_alloc(arena, most), .cap = most};
     tw_utf8_add_utf16(&out, bytes, encoding == TW_ENCODING_UTF16BE);
     return tw_buf_str(&out);
+}
+
+static bool is_odd_control(char c)
+{
+    return c != '\0' && (uint8_t)c < ' ' && !(c >= '\a' && c <= '\r') && c != '\x1B';
+}
+
+/* Its last character may be cut. Kana and the rules of boxes are ASCII by their bytes, as in
+ * "P%P%P%", but have no blank, and every second byte is the same. */
+static bool is_plain_utf8(struct tw_str bytes)
+{
+    bool has_blank = false;
+    size_t repeats = 0;
+    for (size_t i = 0; i < bytes.len; i++) {
+        if (!bytes.ptr[i] || is_odd_control(bytes.ptr[i]))
+            return false;
+        has_blank |= tw_is_space(bytes.ptr[i]);
+        repeats += i >= 2 && bytes.ptr[i] == bytes.ptr[i - 2];
+    }
+    return (has_blank || repeats < bytes.len / 4) && tw_utf8_valid_len(bytes) + 3 >= bytes.len;
+}
+
+/* Gives the length of what is surely UTF-16, and sets the encoding if UTF-8 follows that: cmd and
+ * newer PowerShells append UTF-8 to any file. */
+static size_t utf16_len(struct tw_transcoder *t, struct tw_str bytes, bool no_more)
+{
+    const size_t shortest_line_bytes = 8;
+    for (size_t at = 0; at < bytes.len; at += 2) {
+        struct tw_str next = tw_str_take(tw_str_skip(bytes, at), TELLING_BYTES);
+        if (!next.ptr[0] || (next.len > 1 && !next.ptr[1]))
+            continue;
+        if (next.len < TELLING_BYTES && !no_more && !memchr(next.ptr, '\0', next.len))
+            return at;
+        bool is_last_line = next.len >= shortest_line_bytes && tw_str_ends(next, "\n");
+        if ((next.len == TELLING_BYTES || is_last_line) && is_plain_utf8(next)) {
+            t->encoding = TW_ENCODING_UTF8;
+            return at;
+        }
+    }
+    return bytes.len;
+}
+
+static struct tw_str decode_utf16(struct tw_transcoder *t, struct tw_str bytes, bool no_more,
+                                  struct tw_arena *arena)
+{
+    enum tw_encoding encoding = t->encoding;
+    size_t len = utf16_len(t, bytes, no_more);
+    struct tw_str left = tw_str_take(bytes, len);
+    struct tw_str text = from_utf16(&left, encoding, arena);
+    struct tw_str rest = tw_str_skip(bytes, len - left.len);
+    if (is_utf16(t->encoding)) {
+        tw_buf_add(&t->undecoded, rest);
+        return text;
+    }
+    char *both = tw_arena_alloc(arena, text.len + rest.len);
+    memcpy(mempcpy(both, text.ptr, text.len), rest.ptr, rest.len);
+    return (struct tw_str){both, text.len + rest.len};
 }
 
 /* A crash, or a writer that goes on after its file was truncated, leaves runs of NULs. */
@@ -103,11 +163,7 @@ struct tw_str tw_transcode(struct tw_transcoder *t, struct tw_str bytes, bool no
     if (t->encoding == TW_ENCODING_UNTOLD)
         tell_encoding(t, bytes, arena);
 
-    struct tw_str text = bytes;
-    if (is_utf16(t->encoding)) {
-        text = from_utf16(&bytes, t->encoding, arena);
-        tw_buf_add(&t->undecoded, bytes);
-    }
+    struct tw_str text = is_utf16(t->encoding) ? decode_utf16(t, bytes, no_more, arena) : bytes;
     text = without_nuls(text, arena);
     return t->cr_ends_lines ? with_line_feeds(text, &t->after_cr, arena) : text;
 }
@@ -118,11 +174,6 @@ void tw_transcoder_cross_hole(struct tw_transcoder *t, uint64_t offset, struct t
     t->after_cr = false;
     if (is_utf16(t->encoding))
         *bytes = tw_str_skip(*bytes, offset % 2);
-}
-
-static bool is_odd_control(char c)
-{
-    return c != '\0' && (uint8_t)c < ' ' && !(c >= '\a' && c <= '\r') && c != '\x1B';
 }
 
 /* Random bytes hold one odd control character in eleven, and tables of numbers many more. */
