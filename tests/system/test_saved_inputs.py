@@ -85,6 +85,12 @@ REFUSED_LOGS = {
     for way in ("clock", *saving.RANKS)
     for name in ("perf", "atp")
 }
+# Ways that hide most records: each with the logs that can meet it, and words of the message.
+CHANGED = {
+    "capitals": (lambda text: text.upper().encode(), LOGS, "letter case"),
+    "small-letters": (lambda text: text.lower().encode(), LOGS, "letter case"),
+    "grep-numbered-tests": (saving.numbered("{}:"), OUTPUTS, "line numbers|order of the keys"),
+}
 # What each topic says of a log, less its times and its place in the file.
 KEPT = {
     "findings": ("kind", "severity", "count", "fingerprint", "details"),
@@ -99,7 +105,8 @@ KEPT = {
 @pytest.fixture(scope="module")
 def saved_logs(tmp_path_factory):
     root = tmp_path_factory.mktemp("logs")
-    for ways, names in [({"clean": str.encode}, LOGS), *LOG_WAYS]:
+    changes = [({way: save}, names) for way, (save, names, _) in CHANGED.items()]
+    for ways, names in [({"clean": str.encode}, LOGS), *LOG_WAYS, *changes]:
         for way, save in ways.items():
             (root / way).mkdir()
             for name in names:
@@ -134,9 +141,49 @@ def test_logs(results, way, names):
             assert saved == clean, name
 
 
+@pytest.mark.parametrize("way", CHANGED)
+def test_a_changed_log_is_read_or_the_change_is_named(results, way):
+    _, names, words = CHANGED[way]
+    for name in sorted(names):
+        clean, saved = results["clean", name], results[way, name]
+        causes = [r["details"]["cause"] for r in saved if r["kind"] == "input.rejected"]
+        same = json.dumps(saved).lower() == json.dumps(clean).lower()
+        assert same or any(re.search(words, cause) for cause in causes), name
+
+
+def test_a_change_of_case_is_placed_however_far_down(tmp_path):
+    (tmp_path / "log").write_text("step 1 loss 0.5\n" * 999 + LOGS["nvbandwidth"].lower())
+    [found] = findings(tmp_path / "log")
+    assert found["origin"]["line"] == 1000 and "letter case" in found["message"]
+    assert_cuts_change_nothing("findings", tmp_path / "log", chunk_sizes=(50, 5000))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "calling rest_api at 0x10\nexit code: 1\n",
+        "STEP 1 ENERGY -1.5E+02\nSTOP\n",
+        "Starting\ncaught a cuda error, trying again\nWRITTEN TO 0X10\n",
+    ],
+)
+def test_a_programs_own_letter_case_is_no_change(text):
+    assert findings("-", stdin=text.encode()) == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("words", ["ありがとうございます… 上上", "═" * 80, "训练失败 显存不足" * 9])
+def test_other_scripts_do_not_end_utf_16(tmp_path, encoding, words):
+    said = f"RuntimeError: CUDA error: unknown error {words}\n"
+    (tmp_path / "log").write_bytes((f"\ufeff{words}\n" * 99 + said).encode(encoding))
+    [event] = emitted("codes", tmp_path / "log")
+    assert words[:20] in event["text"]
+    assert_cuts_change_nothing("codes", tmp_path / "log", chunk_sizes=(51,))
+
+
 @pytest.mark.parametrize("topic", ["codes", "links"])
 def test_cuts_and_restarts_change_nothing(saved_logs, topic):
     names = ("rank", "coloured-tokens", "spreadsheet", "windows-1252", "page-in-one-line")
+    names += ("after-utf-16", "grep-numbered-tests")
     ways = [saved_logs / way for way in names]
     assert_cuts_change_nothing(topic, *ways, chunk_sizes=(50,))
 
@@ -163,9 +210,8 @@ def test_a_run_of_calls_is_cleaned_as_single_ones_are(tmp_path, trace):
         ('"_time",host,"_raw"\n1,n17,"a"\n', "(CSV)"),
         ("Logs of 3 March\n\nTime;Line\n1;a\n", "(CSV)"),
         ('1:{\n2:  "nvbandwidth": {}\n3:}\n', "line numbers"),
-        (saving.numbered("{}:")(LOGS["nvbandwidth"]).decode(), "line numbers"),
-        *((LOGS[name].upper(), "letter case") for name in ("hip", "job", "kernel")),
-        *((LOGS[name].lower(), "letter case") for name in ("hip", "job", "kernel")),
+        *((f"Title\n{LOGS[name].upper()}", "letter case") for name in ("hip", "job", "kernel")),
+        *((f"Title\n{LOGS[name].lower()}", "letter case") for name in ("hip", "job", "kernel")),
     ],
 )
 def test_a_document_that_escapes_its_log_is_named(text, name):

@@ -102,7 +102,8 @@ static bool read_trap(struct tw_stack_reader *reader, struct tw_str text)
 static bool read_code(struct tw_stack_reader *reader, struct tw_str text)
 {
     struct tw_stack_event *fault = tw_stack_open(reader, TW_STACK_DIALECT_KERNEL);
-    if (!fault || !fault->frames.len || !tw_eat_past(&text, "Code: ") ||
+    if (!fault || !fault->frames.len ||
+        !(tw_eat_past(&text, "Code: ") || tw_eat_past(&text, "code: ")) ||
         !tw_str_eq(fault->node, tw_origin_of_line(reader->d, reader->line).node))
         return false;
 

@@ -24,12 +24,7 @@ static struct tw_str json_spelling(struct tw_str text, struct tw_arena *arena)
     return text;
 }
 
-struct literals {
-    struct tw_literal *items;
-    size_t len, cap;
-};
-
-static void add_literal(struct literals *all, struct tw_str text, uint64_t marks)
+static void add_literal(struct tw_literals *all, struct tw_str text, uint64_t marks)
 {
     TW_VEC_EACH (known, all) {
         if (tw_str_eq(known->text, text)) {
@@ -42,7 +37,7 @@ static void add_literal(struct literals *all, struct tw_str text, uint64_t marks
 
 struct tw_matcher *tw_lines_matcher(const struct tw_literal *triggers, size_t count)
 {
-    struct literals all = {0};
+    struct tw_literals all = {0};
     struct tw_arena arena = {0};
     for (size_t i = 0; i < count; i++)
         add_literal(&all, triggers[i].text, triggers[i].marks);
@@ -167,9 +162,15 @@ static bool skim_lines(struct tw_lines *lines, struct tw_str *text, struct tw_de
     return text->len < before;
 }
 
+static void watch_case(struct tw_lines *lines, struct tw_str text, struct tw_decoding *d)
+{
+    tw_watch_letter_case(&lines->cases, text, lines->number_unsure ? 0 : lines->count + 1, d);
+}
+
 /* Each time that nothing can be skimmed, a longer stretch is scanned before the next try. */
 static void take_lines(struct tw_lines *lines, struct tw_str text, struct tw_decoding *d)
 {
+    watch_case(lines, text, d);
     for (size_t stretch = 0; text.len; stretch = stretch * 8 + NEAR_BYTES) {
         if (skim_lines(lines, &text, d))
             stretch = 0;
@@ -183,6 +184,7 @@ static void take_lines(struct tw_lines *lines, struct tw_str text, struct tw_dec
 static void take_partial(struct tw_lines *lines, size_t len, bool cut, struct tw_decoding *d)
 {
     struct tw_str bytes = tw_str_take(tw_buf_str(&lines->partial), len);
+    watch_case(lines, bytes, d);
     take_window(lines, tw_arena_copy(d->ctx->scratch, bytes), cut, d);
     tw_buf_consume(&lines->partial, cut ? lines->partial.len : len);
     if (lines->partial.len == 0 && lines->partial.cap > KEPT_PARTIAL_BYTES)
@@ -321,6 +323,8 @@ void tw_lines_save(const struct tw_lines *lines, struct tw_text_state *checkpoin
         .number_unsure = lines->number_unsure,
         .numbered = lines->numbered,
         .next_sequence = lines->next_sequence,
+        .has_capitals = lines->cases.capital,
+        .has_small_letters = lines->cases.small,
     };
     tw_transcoder_save(&lines->transcoder, saved);
     TW_ARENA_LIST(arena, &saved->joining, TW_OUTPUT_STREAMS);
@@ -350,6 +354,7 @@ enum tw_status tw_lines_load(struct tw_lines *lines, const struct tw_text_state 
     lines->number_unsure = saved->number_unsure;
     lines->numbered = saved->numbered;
     lines->next_sequence = saved->next_sequence;
+    lines->cases = (struct tw_letter_cases){saved->has_capitals, saved->has_small_letters};
     tw_transcoder_load(&lines->transcoder, saved);
     for (size_t stream = 0; stream < TW_MIN(saved->joining.len, TW_OUTPUT_STREAMS); stream++) {
         const struct tw_partial_line *partial = &saved->joining.items[stream];

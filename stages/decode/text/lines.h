@@ -6,6 +6,7 @@
 
 #include "decode/format.h"
 #include "decode/text/envelope.h"
+#include "decode/text/letter_case.h"
 #include "decode/text/matcher.h"
 #include "decode/text/transcoder.h"
 
@@ -37,6 +38,7 @@ struct tw_lines {
     bool from_kernel; /* all lines whose prefix does not say otherwise */
 
     struct tw_transcoder transcoder;
+    struct tw_letter_cases cases;
     int64_t count; /* of line feeds */
     struct tw_buf partial;
     bool skipping, started, after_hole, number_unsure;

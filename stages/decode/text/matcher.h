@@ -13,6 +13,11 @@ struct tw_literal {
     uint64_t marks;     /* the caller's, given back with each hit */
 };
 
+struct tw_literals {
+    struct tw_literal *items;
+    size_t len, cap;
+};
+
 struct tw_hit {
     size_t at; /* the literal's last byte */
     uint64_t marks;

@@ -20,7 +20,7 @@ static const struct tw_matcher *matcher_of_all_triggers(void)
     static struct tw_matcher *matcher;
     if (matcher)
         return matcher;
-    TW_VEC(struct tw_literal) triggers = {0};
+    struct tw_literals triggers = {0};
     for (size_t i = 0; tw_recognisers[i]; i++)
         for (const char *const *text = tw_recognisers[i]->triggers; text && *text; text++)
             TW_VEC_PUSH(&triggers, (struct tw_literal){tw_str_of(*text), BIT(i)});
