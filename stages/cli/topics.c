@@ -22,7 +22,7 @@ static const struct tw_option_set option_set = {
         {"compression", TW_OPT_CHOICE, AT(compression), "uncompressed",
          "how the brokers store messages; with producer, a writer's codec can take a stage past "
          "its memory",
-         NULL, (const char *const[]){"uncompressed", "snappy", "producer", NULL}},
+         NULL, tw_compression_names},
         {0},
     },
 };

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import fastavro
 import pytest
 from confluent_kafka import Producer, TopicPartition
+from confluent_kafka.admin import ConfigResource
 from support.alerting import Receiver
 from support.cli import alarms, comparable, emitted, findings, json_lines, tracewarden
 from support.kafka import ANALYSIS_STAGES, Pipeline, framed, last_revisions, schema
@@ -118,6 +119,15 @@ def test_a_named_replay_runs_apart_and_can_be_deleted(live, hook, tmp_path):
     assert again.returncode == 2 and "--delete" in again.stderr and topics()
     live.must("replay", "--name", "r1", "--delete")
     wait_for(lambda: not topics(), "the topics to go")
+
+
+@pytest.mark.parametrize("stored", ["snappy", "producer"])
+def test_a_named_replay_has_its_own_compression(live, stored):
+    live.must("replay", "--name", stored, "--compression", stored, "--diff")
+    raw = ConfigResource("topic", f"{live.prefix}replay.{stored}.raw")
+    setting = live.admin.describe_configs([raw])[raw].result()["compression.type"]
+    assert (setting.value, setting.is_default) == (stored, stored == "producer")
+    live.must("replay", "--name", stored, "--delete")
 
 
 def test_a_narrowed_replay_leaves_link_verdicts_out_of_the_diff(live):

@@ -67,14 +67,15 @@ static void disconnect_replay(struct tw_named_replay *replay)
 
 /* They keep their messages until the replay is deleted, however old the times in them are. */
 static enum tw_status create_topics(struct tw_kafka *kafka, const char *live_prefix,
-                                    struct tw_error *err)
+                                    enum tw_compression compression, struct tw_error *err)
 {
     char *live_raw = tw_format("%s%s", live_prefix, tw_topics[TW_TOPIC_RAW].name);
     int32_t partitions = 0;
     struct tw_topic_plans plans = {0};
     enum tw_status status = tw_kafka_partition_count(kafka, live_raw, &partitions, err);
+    struct tw_topics_options options = {partitions, .compression = compression};
     if (status == TW_OK)
-        status = tw_plan_topics(kafka, &(struct tw_topics_options){partitions}, &plans, err);
+        status = tw_plan_topics(kafka, &options, &plans, err);
     for (size_t i = 0; i < plans.len && status == TW_OK; i++) {
         bool existed = false;
         plans.items[i].retention_us = -1;
@@ -126,21 +127,23 @@ static enum tw_status start_workers(struct tw_named_replay *replay,
     return TW_OK;
 }
 
-struct tw_named_replay *tw_named_replay_start(const struct tw_settings *settings, const char *name,
-                                              int64_t workers, struct tw_error *err)
+struct tw_named_replay *tw_named_replay_start(const struct tw_settings *settings,
+                                              const struct tw_replay_layout *layout,
+                                              struct tw_error *err)
 {
     const struct tw_kafka_options *live = tw_settings_of(settings, &tw_kafka_option_set);
-    struct tw_named_replay *replay = new_replay(settings, name, err);
+    struct tw_named_replay *replay = new_replay(settings, layout->name, err);
+    const char *live_prefix = live->prefix ? live->prefix : "";
     if (!replay || connect_replay(replay, err) != TW_OK ||
-        create_topics(replay->wire.kafka, live->prefix ? live->prefix : "", err) != TW_OK)
+        create_topics(replay->wire.kafka, live_prefix, layout->compression, err) != TW_OK)
         goto fail;
     disconnect_replay(replay);
-    if (start_workers(replay, settings, workers, err) != TW_OK ||
+    if (start_workers(replay, settings, layout->workers, err) != TW_OK ||
         connect_replay(replay, err) != TW_OK ||
         tw_producer_open(&replay->producer, &replay->wire, NULL, 0, err) != TW_OK)
         goto fail;
     tw_log(TW_LOG_INFO, "to %s, run any stage but alert with --prefix %s",
-           workers ? "add processes" : "do the work", replay->prefix);
+           layout->workers ? "add processes" : "do the work", replay->prefix);
     return replay;
 
 fail:

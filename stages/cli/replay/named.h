@@ -3,13 +3,20 @@
 #pragma once
 
 #include "cli/settings.h"
-#include "core/kafka/options.h"
+#include "core/kafka/admin.h"
 #include "schemas/raw.h"
 
-/* Makes the topics, and starts that many processes of each stage with the command's options. Call
- * it before the process has a thread or a connection, since it forks. */
-struct tw_named_replay *tw_named_replay_start(const struct tw_settings *settings, const char *name,
-                                              int64_t workers, struct tw_error *err);
+struct tw_replay_layout {
+    const char *name;
+    int64_t workers; /* processes of each stage */
+    enum tw_compression compression;
+};
+
+/* Makes the topics, and starts the workers with the command's options. Call it before the process
+ * has a thread or a connection, since it forks. */
+struct tw_named_replay *tw_named_replay_start(const struct tw_settings *settings,
+                                              const struct tw_replay_layout *layout,
+                                              struct tw_error *err);
 
 /* Copies a message to the replay's raw. It keeps its time of observation. */
 enum tw_status tw_named_replay_feed(struct tw_named_replay *replay, const struct tw_raw *message,

@@ -11,8 +11,7 @@ struct options {
     int64_t from_us, to_us;
     struct tw_filter filter;
     bool diff, delete;
-    const char *name;
-    int64_t workers;
+    struct tw_replay_layout apart;
 };
 
 #define AT(field) offsetof(struct options, field)
@@ -29,12 +28,15 @@ static const struct tw_option_set option_set = {
         {"job", TW_OPT_LIST, AT(filter.jobs), NULL, "only this job", "PATTERN", .unshared = true},
         {"diff", TW_OPT_FLAG, AT(diff), NULL,
          "print only the findings that are new, gone or changed against the live ones"},
-        {"name", TW_OPT_TEXT, AT(name), NULL,
+        {"name", TW_OPT_TEXT, AT(apart.name), NULL,
          "run on Kafka, in topics and groups under PREFIXreplay.NAME., not in this process",
          "NAME"},
-        {"workers", TW_OPT_COUNT, AT(workers), "1",
+        {"workers", TW_OPT_COUNT, AT(apart.workers), "1",
          "with --name, the processes of each stage to start here; others may join from anywhere",
          .max = 64},
+        {"compression", TW_OPT_CHOICE, AT(apart.compression), "uncompressed",
+         "with --name, how the brokers store its topics, as for topics create", NULL,
+         tw_compression_names},
         {"delete", TW_OPT_FLAG, AT(delete), NULL, "with --name, delete that replay and do no more"},
         {0},
     },
@@ -111,11 +113,11 @@ static enum tw_status start(struct replay *replay, const struct tw_settings *set
 {
     const struct options *options = replay->options;
     struct tw_analysis_mode mode = {
-        .is_replay = true, .is_remote = options->name, .is_silent = options->diff};
+        .is_replay = true, .is_remote = options->apart.name, .is_silent = options->diff};
     if (!(replay->analysis = tw_analysis_start(settings, mode, err)))
         return TW_FATAL;
-    if (options->name &&
-        !(replay->named = tw_named_replay_start(settings, options->name, options->workers, err)))
+    if (options->apart.name &&
+        !(replay->named = tw_named_replay_start(settings, &options->apart, err)))
         return TW_FATAL;
     replay->live =
         tw_kafka_connect(tw_settings_of(settings, &tw_kafka_option_set), MEMORY_BYTES, false, err);
@@ -135,11 +137,12 @@ static int run(const struct tw_command *command, struct tw_settings *settings, s
 {
     (void)command;
     const struct options *options = tw_settings_of(settings, &option_set);
-    if (options->delete &&!options->name)
+    if (options->delete &&!options->apart.name)
         return tw_fail(err, TW_EXIT_TROUBLE, "--delete needs the --name of a replay");
     if (options->delete)
-        return tw_named_replay_delete(settings, options->name, err) == TW_OK ? TW_EXIT_CLEAN
-                                                                             : TW_EXIT_TROUBLE;
+        return tw_named_replay_delete(settings, options->apart.name, err) == TW_OK
+                   ? TW_EXIT_CLEAN
+                   : TW_EXIT_TROUBLE;
     if (options->to_us && options->to_us < options->from_us)
         return tw_fail(err, TW_EXIT_TROUBLE, "--to is before --from");
 

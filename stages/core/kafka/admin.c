@@ -50,12 +50,14 @@ static enum tw_status end(struct request *request, const char *name, rd_kafka_re
     return status;
 }
 
+const char *const tw_compression_names[] = {"uncompressed", "snappy", "producer", NULL};
+
 static void configure(rd_kafka_NewTopic_t *topic, const struct tw_topic_plan *plan)
 {
     /* What the producer chose is a broker's default, and some services refuse the setting. */
     if (plan->compression != TW_AS_PRODUCED)
         rd_kafka_NewTopic_set_config(topic, "compression.type",
-                                     plan->compression == TW_SNAPPY ? "snappy" : "uncompressed");
+                                     tw_compression_names[plan->compression]);
     if (plan->compacted) {
         /* A new owner reads all that is not compacted yet, so segments are kept short. */
         rd_kafka_NewTopic_set_config(topic, "cleanup.policy", "compact");

@@ -8,6 +8,9 @@
  * times. */
 enum tw_compression { TW_UNCOMPRESSED, TW_SNAPPY, TW_AS_PRODUCED };
 
+/* As Kafka's compression.type has them. */
+extern const char *const tw_compression_names[];
+
 struct tw_topic_plan {
     const char *name; /* in full */
     int32_t partitions;
