@@ -19,7 +19,7 @@ static const struct tw_option_set option_set = {
          "copies of each partition; else the broker's default", .min = 1, .max = 100},
         {"retention", TW_OPT_LIST, AT(retentions), NULL,
          "how long a topic keeps its messages, as in raw=30d or findings=forever", "TOPIC=TIME"},
-        {"compression", TW_OPT_CHOICE, AT(compression), "uncompressed",
+        {"topic-compression", TW_OPT_CHOICE, AT(compression), "uncompressed",
          "how the brokers store messages; with producer, a writer's codec can take a stage past "
          "its memory",
          NULL, tw_compression_names},

@@ -126,7 +126,7 @@ class Pipeline:
         self.client_settings = {"bootstrap.servers": brokers, **QUIET}
         self.admin = AdminClient(self.client_settings)
         layout = ["--partitions", partitions, "--replicas", replicas]
-        self.must("topics", "create", *layout, *(["--compression", stored] if stored else []))
+        self.must("topics", "create", *layout, *(["--topic-compression", stored] if stored else []))
         self.await_topics(self.prefix)
 
     def await_topics(self, prefix):

@@ -123,7 +123,7 @@ def test_a_named_replay_runs_apart_and_can_be_deleted(live, hook, tmp_path):
 
 @pytest.mark.parametrize("stored", ["snappy", "producer"])
 def test_a_named_replay_has_its_own_compression(live, stored):
-    live.must("replay", "--name", stored, "--compression", stored, "--diff")
+    live.must("replay", "--name", stored, "--topic-compression", stored, "--diff")
     raw = ConfigResource("topic", f"{live.prefix}replay.{stored}.raw")
     setting = live.admin.describe_configs([raw])[raw].result()["compression.type"]
     assert (setting.value, setting.is_default) == (stored, stored == "producer")

@@ -23,7 +23,7 @@ spec:
           args:
             {{- with .Values.topics }}
             {{- $retentions := include "tracewarden.pairs" .retention | fromJsonArray }}
-            {{- include "tracewarden.flags" (dict "partitions" .partitions "replicas" (.replicas | default "") "retention" $retentions "compression" .compression) | indent 12 }}
+            {{- include "tracewarden.flags" (dict "partitions" .partitions "replicas" (.replicas | default "") "retention" $retentions "topic-compression" .compression) | indent 12 }}
             {{- end }}
           {{- include "tracewarden.container" $job | nindent 10 }}
 {{- end }}

@@ -34,7 +34,7 @@ static const struct tw_option_set option_set = {
         {"workers", TW_OPT_COUNT, AT(apart.workers), "1",
          "with --name, the processes of each stage to start here; others may join from anywhere",
          .max = 64},
-        {"compression", TW_OPT_CHOICE, AT(apart.compression), "uncompressed",
+        {"topic-compression", TW_OPT_CHOICE, AT(apart.compression), "uncompressed",
          "with --name, how the brokers store its topics, as for topics create", NULL,
          tw_compression_names},
         {"delete", TW_OPT_FLAG, AT(delete), NULL, "with --name, delete that replay and do no more"},

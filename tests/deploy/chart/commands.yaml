@@ -138,8 +138,8 @@ commands:
     --registry-key-file=/run/tracewarden/registry-key-file, --registry-password-file=/run/tracewarden/registry-password-file,
     --registry-register=true, --registry-token-file=/run/tracewarden/registry-token-file, --registry-user=tw,
     '--schema-registry=https://registry.example', --secret=sasl.password=/run/tracewarden/sasl.password,
-    --secret=ssl.key.password=/run/tracewarden/ssl.key.password, --compression=uncompressed, --partitions=2,
-    --replicas=1, --retention=dead=36h, --retention=findings=forever, --retention=raw=30d]
+    --secret=ssl.key.password=/run/tracewarden/ssl.key.password, --partitions=2, --replicas=1, --retention=dead=36h,
+    --retention=findings=forever, --retention=raw=30d, --topic-compression=uncompressed]
   triage: [triage, '--brokers=kafka-0.example:9093,kafka-1.example:9093', --prefix=tw., --property=client.id=costs
       $$(POD_NAME) $$$$5, --property=sasl.mechanism=SCRAM-SHA-512, --property=sasl.username=tw, --property=security.protocol=sasl_ssl,
     --property=socket.send.buffer.bytes=1048576, --property=ssl.ca.location=/run/tracewarden/ssl.ca.location,
@@ -150,4 +150,4 @@ commands:
     '--schema-registry=https://registry.example', --secret=sasl.password=/run/tracewarden/sasl.password,
     --secret=ssl.key.password=/run/tracewarden/ssl.key.password, --instance=$(POD_NAME), '--listen=:9464',
     --memory=512MiB, --suppress=/etc/tracewarden/files/suppress.yaml, --log-format=json]
-templates: b0ff1eb5624830e00ddc3df851f4a9a3333d3deab93a94c3f246242ffd52de36
+templates: ac778498b417c46db9272e1c66b4ba867d1cb1461e270df9e10e0233bbe0562c
