@@ -8,7 +8,7 @@ import threading
 from functools import partial
 
 import pytest
-from support.cli import TRACEWARDEN, assert_cuts_change_nothing, findings
+from support.cli import emitted, TRACEWARDEN, assert_cuts_change_nothing, findings
 from support.process import wait_for
 from support.stacks import CRASHER, FAULT_LINE, LIBC, build
 from synth.stacks import Binary, kernel_fault, load_address
@@ -45,6 +45,18 @@ def test_each_kind_of_evidence_alone_gives_the_faulting_line(tmp_path, toolchain
         assert (inner["function"], inner["line"], inner["inlined"]) == ("peek", FAULT_LINE, True)
         assert (outer["function"], outer["method"]) == ("parse", "name")
     assert len({crash["fingerprint"] for crash in found}) == 1
+
+
+@pytest.mark.parametrize("other", ["nvme0: status code: 11", "Job ended, Exit Code: 139"])
+def test_another_code_between_a_fault_and_its_bytes(other):
+    fault = "demo[7]: segfault at 0 ip 55001139 sp 7ffc error 4 in demo[55001000+1000]"
+    [event] = emitted("stacks", "-", stdin=f"{fault}\n{other}\nCode: 48 89 <c7> 00\n".encode())
+    assert event["frames"][0]["code_before"] == 2 and other not in event["excerpt"]
+
+
+def test_a_call_in_hips_log_is_no_sample():
+    call = ":3:hip_memory.cpp   :599 : 0981512433 us: 138  : [tid:0x7f5f] hipFree ( 0x7ffc )\n"
+    assert emitted("stacks", "--allow-empty", "-", stdin=call.encode()) == []
 
 
 def test_a_hundred_load_addresses_share_a_fingerprint_and_another_build_gives_no_name(tmp_path):

@@ -98,7 +98,8 @@ static bool read_trap(struct tw_stack_reader *reader, struct tw_str text)
     return true;
 }
 
-/* The line names no process: it belongs to the fault before it, if that was the same host's. */
+/* The line names no process: it belongs to the fault before it, if that was the same host's.
+ * In place of bytes it may say "Unable to access opcode bytes" or "Bad RIP value." */
 static bool read_code(struct tw_stack_reader *reader, struct tw_str text)
 {
     struct tw_stack_event *fault = tw_stack_open(reader, TW_STACK_DIALECT_KERNEL);
@@ -107,6 +108,7 @@ static bool read_code(struct tw_stack_reader *reader, struct tw_str text)
         !tw_str_eq(fault->node, tw_origin_of_line(reader->d, reader->line).node))
         return false;
 
+    bool is_excuse = tw_str_contains(text, " opcode bytes") || tw_str_contains(text, " value.");
     char bytes[MOST_CODE_BYTES];
     size_t count = 0;
     size_t before = TW_NOT_FOUND;
@@ -118,6 +120,8 @@ static bool read_code(struct tw_stack_reader *reader, struct tw_str text)
             break;
         before = is_at_pc ? count : before;
     }
+    if (count < 2 && !is_excuse) /* as in "exit code: 11" */
+        return false;
     if (before != TW_NOT_FOUND) {
         fault->frames.items[0].code = tw_arena_copy(&reader->arena, (struct tw_str){bytes, count});
         fault->frames.items[0].code_before = (uint32_t)before;

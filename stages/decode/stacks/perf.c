@@ -218,6 +218,12 @@ static bool read_record(struct tw_stack_reader *reader, struct tw_str s)
     return !tw_eat(&s, "LOST") || read_lost(reader, s);
 }
 
+/* A call in HIP's log, "5007 us: 4100 : [tid:0x7f] hipFree ( 0x10 )", has the shape of a sample. */
+static bool is_plausible(const struct tw_raw_frame *frame)
+{
+    return !tw_str_starts(frame->function, ": ") && !tw_str_starts(frame->module, " ");
+}
+
 static bool take_header(struct tw_stack_reader *reader, struct header *header)
 {
     if (tw_eat(&header->rest, "PERF_RECORD_")) {
@@ -232,7 +238,7 @@ static bool take_header(struct tw_stack_reader *reader, struct header *header)
     /* What else may follow a header is a tracepoint's arguments. */
     struct tw_raw_frame frame;
     bool has_frame = read_frame(header->rest, true, &frame);
-    if (header->rest.len && !has_frame && !header->has_time)
+    if (header->rest.len && !header->has_time && !(has_frame && is_plausible(&frame)))
         return false;
     /* A sample of one line is whole, whatever other ranks print around it. */
     if (has_frame && tw_eat_launcher_prefixes(&header->command))
