@@ -4,8 +4,11 @@
 #include "base/utf8.h"
 #include "decode/format.h"
 
-/* So many bytes of UTF-16 are not also plain UTF-8, in any script. */
-#define TELLING_BYTES 64
+/* UTF-16 has a NUL in each blank and line end. A stretch with none is of a script such as Chinese,
+ * or was appended in another encoding; it is judged by so many bytes. */
+#define FEWEST_TELLING_BYTES 20
+#define MOST_TELLING_BYTES 256
+#define DOS_END_OF_FILE '\x1A'
 
 static bool is_utf16(enum tw_encoding encoding)
 {
@@ -48,37 +51,53 @@ static bool is_odd_control(char c)
     return c != '\0' && (uint8_t)c < ' ' && !(c >= '\a' && c <= '\r') && c != '\x1B';
 }
 
-/* Its last character may be cut. Kana and the rules of boxes are ASCII by their bytes, as in
- * "P%P%P%", but have no blank, and every second byte is the same. */
-static bool is_plain_utf8(struct tw_str bytes)
+/* UTF-8, or mostly ASCII as in a Windows code page. By their bytes, kana, dots and the rules of
+ * boxes are ASCII too, as in "P%P%P%", and India's scripts are half control characters. */
+static bool is_8bit_text(struct tw_str bytes, bool is_last)
 {
-    bool has_blank = false;
-    size_t repeats = 0;
+    const size_t line_end_bytes = 4; /* with a byte-order mark and half a character after it */
+    size_t blanks = 0, foreign = 0, controls = 0, alternations = 0;
+    bool ends_line = is_last;
     for (size_t i = 0; i < bytes.len; i++) {
-        if (!bytes.ptr[i] || is_odd_control(bytes.ptr[i]))
+        char c = bytes.ptr[i];
+        if (is_odd_control(c) && c != DOS_END_OF_FILE)
             return false;
-        has_blank |= tw_is_space(bytes.ptr[i]);
-        repeats += i >= 2 && bytes.ptr[i] == bytes.ptr[i - 2];
+        blanks += c == ' ';
+        foreign += (uint8_t)c >= 0x80;
+        controls += (uint8_t)c < ' ';
+        alternations += i >= 2 && c == bytes.ptr[i - 2] && c != bytes.ptr[i - 1];
+        ends_line |= (c == '\n' || c == '\r') && i + line_end_bytes >= bytes.len;
     }
-    return (has_blank || repeats < bytes.len / 4) && tw_utf8_valid_len(bytes) + 3 >= bytes.len;
+    bool is_utf8 = tw_utf8_valid_len(bytes) + 3 >= bytes.len; /* its last character may be cut */
+    bool is_line = (ends_line && blanks >= 2) || (is_last && tw_str_ends(bytes, "\n"));
+    bool is_telling =
+        bytes.len == MOST_TELLING_BYTES || (bytes.len >= FEWEST_TELLING_BYTES && is_line);
+    return is_telling && (is_utf8 || foreign <= bytes.len / 8) && controls < bytes.len / 3 &&
+           alternations < bytes.len / 3;
 }
 
-/* Gives the length of what is surely UTF-16, and sets the encoding if UTF-8 follows that: cmd and
- * newer PowerShells append UTF-8 to any file. */
+/* Gives the length of what is surely UTF-16, and sets the encoding if other text follows that: cmd
+ * and newer PowerShells append theirs to any file. */
 static size_t utf16_len(struct tw_transcoder *t, struct tw_str bytes, bool no_more)
 {
-    const size_t shortest_line_bytes = 8;
-    for (size_t at = 0; at < bytes.len; at += 2) {
-        struct tw_str next = tw_str_take(tw_str_skip(bytes, at), TELLING_BYTES);
-        if (!next.ptr[0] || (next.len > 1 && !next.ptr[1]))
+    size_t high_byte = t->encoding == TW_ENCODING_UTF16LE;
+    for (size_t at = 0; at + 1 < bytes.len;) {
+        const char *unit = bytes.ptr + at;
+        /* A chunk may end inside a pair of surrogates, which must not move a stretch's start. */
+        if (!unit[0] || !unit[1] || ((uint8_t)unit[high_byte] & 0xF8) == 0xD8) {
+            at += 2;
             continue;
-        if (next.len < TELLING_BYTES && !no_more && !memchr(next.ptr, '\0', next.len))
+        }
+        struct tw_str stretch = {unit, strnlen(unit, TW_MIN(bytes.len - at, MOST_TELLING_BYTES))};
+        bool is_last = at + stretch.len == bytes.len;
+        if (is_last && !no_more && stretch.len < MOST_TELLING_BYTES)
             return at;
-        bool is_last_line = next.len >= shortest_line_bytes && tw_str_ends(next, "\n");
-        if ((next.len == TELLING_BYTES || is_last_line) && is_plain_utf8(next)) {
+        stretch.len -= !is_last && stretch.len % 2; /* half a character, such as a line feed */
+        if (is_8bit_text(stretch, is_last)) {
             t->encoding = TW_ENCODING_UTF8;
             return at;
         }
+        at += stretch.len & ~(size_t)1;
     }
     return bytes.len;
 }
