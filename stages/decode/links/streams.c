@@ -116,6 +116,8 @@ static void cross_hole(struct tw_link_reader *r)
 /* It may still be a rank that died, so a heading's promise stands. */
 static void doubt_rank(struct tw_link_reader *r)
 {
+    if (!r->now.lone_line)
+        return;
     int64_t promised_at = r->now.promised_at;
     tw_link_reject(r, "no more follows behind this line's number, which was taken for a rank: if "
                       "these are line numbers, leave out grep's -n");
@@ -124,8 +126,6 @@ static void doubt_rank(struct tw_link_reader *r)
 
 static void finish(struct tw_link_reader *r)
 {
-    if (r->now.lone_line)
-        doubt_rank(r);
     tw_link_reader_interrupt(r);
     tw_link_send(r);
 }
@@ -227,7 +227,10 @@ void tw_link_streams_pause(void *state, struct tw_decoding *d)
 
 void tw_link_streams_finish(void *state, struct tw_decoding *d)
 {
-    drive_all(state, d, finish);
+    struct streams *s = state;
+    if (!tw_map_find(&s->readers, TW_STR("/0"))) /* which is no line's number */
+        drive_all(s, d, doubt_rank);
+    drive_all(s, d, finish);
 }
 
 void tw_link_streams_close(void *state)

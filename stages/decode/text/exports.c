@@ -96,7 +96,7 @@ static bool exports_line(void *state, const struct tw_line *line, struct tw_deco
     if (starts_numbered_file(line))
         tw_decoding_reject(
             d, &where, TW_SEVERITY_WARNING, line->text,
-            "tables and JSON cannot be read behind line numbers: leave out grep's -n");
+            "line numbers hide any tables, JSON and call chains: leave out grep's -n");
     /* A title may stand above a header, and a pretty document has its keys on later lines. */
     return !form && line->number < HEAD_LINES;
 }
