@@ -158,12 +158,22 @@ def test_a_change_of_case_is_placed_however_far_down(tmp_path):
     assert_cuts_change_nothing("findings", tmp_path / "log", chunk_sizes=(50, 5000))
 
 
+def test_two_signs_of_a_changed_case_are_one_finding_wherever_chunks_end(tmp_path):
+    text = "RuntimeError: no\n" + "step 1 loss 0.5\n" * 999 + LOGS["nvbandwidth"]
+    (tmp_path / "log").write_text(text.lower())
+    assert [found["origin"]["line"] for found in findings(tmp_path / "log")] == [1]
+    assert_cuts_change_nothing("findings", tmp_path / "log", chunk_sizes=(50, 5000))
+
+
 @pytest.mark.parametrize(
     "text",
     [
         "calling rest_api at 0x10\nexit code: 1\n",
         "STEP 1 ENERGY -1.5E+02\nSTOP\n",
         "Starting\ncaught a cuda error, trying again\nWRITTEN TO 0X10\n",
+        "AMD MI300X\n GRID 100X100X100\n 1 HIP JOINT OUT OF MEMORY RANGE AT 0X7FFE0000\n",
+        '{"net_gbps":93.1,"event":"watchdog caught sigterm","file":"k8s_core_api.py"}\n',
+        "CHECKING FOR A CUDA ERROR\n" + "1\n" * 9999 + "None found\n",
     ],
 )
 def test_a_programs_own_letter_case_is_no_change(text):
@@ -171,13 +181,60 @@ def test_a_programs_own_letter_case_is_no_change(text):
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-@pytest.mark.parametrize("words", ["ありがとうございます… 上上", "═" * 80, "训练失败 显存不足" * 9])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "ありがとうございます… 上上",
+        "═" * 200,
+        "•" * 200,
+        "训练失败显存不足" * 30,
+        "在显卡上",
+        "错误😀" * 99,
+        "名前は同時に使用できません",
+        "ഹാര്\u200dഡ്\u200dവയര്\u200d",
+    ],
+    ids=[
+        "kana",
+        "rule",
+        "bullets",
+        "chinese",
+        "like-a-line-end",
+        "surrogates",
+        "kanji",
+        "malayalam",
+    ],
+)
 def test_other_scripts_do_not_end_utf_16(tmp_path, encoding, words):
-    said = f"RuntimeError: CUDA error: unknown error {words}\n"
+    said = f"RuntimeError: CUDA error: unknown error {words}"
     (tmp_path / "log").write_bytes((f"\ufeff{words}\n" * 99 + said).encode(encoding))
     [event] = emitted("codes", tmp_path / "log")
     assert words[:20] in event["text"]
     assert_cuts_change_nothing("codes", tmp_path / "log", chunk_sizes=(51,))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(
+    "ending",
+    [
+        b"",
+        b"\r",
+        b"\r\n\x1a",
+        "\r\nGröße: 5\r\n".encode("cp850"),
+        b"\r\n" + "Next".encode("utf-16"),
+    ],
+)
+def test_one_line_appended_to_utf_16_is_read(tmp_path, encoding, ending):
+    first = ("\ufeff" + "The first run\r\n" * 200).encode(encoding)
+    (tmp_path / "log").write_bytes(first + b"RuntimeError: CUDA error: out of memory" + ending)
+    [event] = emitted("codes", tmp_path / "log")
+    assert event["text"].endswith("CUDA error: out of memory")
+    assert_cuts_change_nothing("codes", tmp_path / "log", chunk_sizes=(51,))
+
+
+def test_real_ranks_are_not_taken_for_line_numbers():
+    assert (
+        findings("-", stdin=b"1: nvbandwidth Version: v0.6\n0: nvbandwidth Version: v0.6\n") == []
+    )
 
 
 @pytest.mark.parametrize("topic", ["codes", "links"])

@@ -3,16 +3,25 @@
 #include "decode/text/matcher.h"
 #include "decode/text/recogniser.h"
 
-/* In small letters, a shorter trigger is a part of ordinary words. */
+/* In small letters, a shorter word is a part of ordinary ones. */
 #define SHORTEST_SMALL_BYTES 5
+#define LONGEST_QUOTE_BYTES 1024
 
-/* For the records whose triggers are that short, or are of one case already. */
 /* clang-format off */
+/* A trigger that holds one of these is also printed in one case by ordinary programs. */
+static const char *const ordinary_words[] = {
+    " hip", " out of memory", "Sanitizer: ", "Watchdog caught", " Output=====", "[0x", NULL,
+};
+
+/* For the records whose triggers are ordinary, short, or of one case already. */
 static const char *const other_words[] = {
-    "0x", "HSA_STATUS_", "_RUNTIME_API", "_CORE_API", "_EXT_API", "_NOT_ISSUED_REASON_",
+    "+0x", "() [0x", "==ERROR: ", "==WARNING: ", "_NOT_ISSUED_REASON_",
+    ": Returned hip", " hipMalloc(", " hipMemcpy(", " hipLaunchKernel(", " hipFree(",
+    "HSA_STATUS_ERROR", "HSA_STATUS_SUCCESS", "HIP_RUNTIME_API", "HSA_CORE_API",
     "API\",\"hip", "API\",\"hsa", "API,hip", "API,hsa",
-    "====== ERROR: ", "====== WARNING: ", "[RESULT] [", "peak bandwidth GB/s",
-    "GBps\"", "GPU Device list", "Driver Version\"",
+    "Watchdog caught collective", "Tried to allocate ",
+    " in block aic", " in block aiv", " - grid_launch_id ",
+    "] pcie-bandwidth", "] p2p-bandwidth", "peak bandwidth GB/s", " GBps\"", "GPU Device list",
     NULL,
 };
 /* clang-format on */
@@ -32,16 +41,25 @@ static bool is_small(char c)
     return c >= 'a' && c <= 'z';
 }
 
-/* Returns how much of the text passes before both cases have been seen. */
-static size_t note_cases(struct tw_letter_cases *seen, struct tw_str text)
+/* Adds the cases of the text's letters, and tells whether there are now both. */
+static bool has_both_cases(struct tw_case_watch *seen, struct tw_str text)
 {
-    for (size_t at = 0; at < text.len; at++) {
-        seen->capital |= is_capital(text.ptr[at]);
-        seen->small |= is_small(text.ptr[at]);
-        if (seen->capital && seen->small)
-            return at;
+    bool capital = seen->has_capitals, small = seen->has_small_letters;
+    for (size_t at = 0; at < text.len && !(capital && small); at++) {
+        capital |= is_capital(text.ptr[at]);
+        small |= is_small(text.ptr[at]);
     }
-    return text.len;
+    seen->has_capitals = capital;
+    seen->has_small_letters = small;
+    return capital && small;
+}
+
+static bool is_ordinary(struct tw_str trigger)
+{
+    for (const char *const *word = ordinary_words; *word; word++)
+        if (tw_str_contains(trigger, *word))
+            return true;
+    return false;
 }
 
 static bool is_trigger(struct tw_str text)
@@ -61,17 +79,15 @@ static void add_spelling(struct tw_literals *all, struct tw_str word, bool (*cha
     for (size_t i = 0; i < word.len; i++)
         changed[i] = (char)(changes(word.ptr[i]) ? word.ptr[i] ^ ('a' - 'A') : word.ptr[i]);
     struct tw_str spelling = {changed, word.len};
-    if (!tw_str_eq(spelling, word) && !is_trigger(spelling))
+    if (!is_trigger(spelling))
         TW_VEC_PUSH(all, (struct tw_literal){spelling});
 }
 
-static void add_spellings(struct tw_literals *all, const char *const *words, struct tw_arena *arena)
+static void add_spellings(struct tw_literals *all, struct tw_str word, struct tw_arena *arena)
 {
-    for (; words && *words; words++) {
-        add_spelling(all, tw_str_of(*words), is_small, arena);
-        if (strlen(*words) >= SHORTEST_SMALL_BYTES)
-            add_spelling(all, tw_str_of(*words), is_capital, arena);
-    }
+    add_spelling(all, word, is_small, arena);
+    if (word.len >= SHORTEST_SMALL_BYTES)
+        add_spelling(all, word, is_capital, arena);
 }
 
 /* Made at the first need, and kept for the life of the process. */
@@ -82,10 +98,12 @@ static const struct tw_matcher *matcher_of_changed_triggers(void)
         return matcher;
     struct tw_literals all = {0};
     struct tw_arena arena = {0};
-    add_spellings(&all, other_words, &arena);
+    for (const char *const *word = other_words; *word; word++)
+        add_spellings(&all, tw_str_of(*word), &arena);
     for (size_t i = 0; tw_recognisers[i]; i++)
-        if (tw_recognisers[i]->triggers != commonest)
-            add_spellings(&all, tw_recognisers[i]->triggers, &arena);
+        for (const char *const *word = tw_recognisers[i]->triggers; word && *word; word++)
+            if (!is_ordinary(tw_str_of(*word)))
+                add_spellings(&all, tw_str_of(*word), &arena);
     matcher = tw_matcher_new(all.items, all.len);
     TW_VEC_FREE(&all);
     tw_arena_free(&arena);
@@ -99,39 +117,59 @@ void tw_refuse_letter_case(const struct tw_origin *where, struct tw_str line, st
                        "records: give it as it was written");
 }
 
-static size_t start_of_line(struct tw_str text, size_t at)
+void tw_case_watch_take(struct tw_case_watch *watch, struct tw_str lines, int64_t number)
 {
-    const char *feed = memrchr(text.ptr, '\n', at);
-    return feed ? (size_t)(feed - text.ptr) + 1 : 0;
-}
-
-void tw_watch_letter_case(struct tw_letter_cases *seen, struct tw_str lines, int64_t number,
-                          struct tw_decoding *d)
-{
-    size_t len = note_cases(seen, lines);
-    if (len < lines.len)
-        lines.len = start_of_line(lines, len);
-    if (lines.len == 0)
+    if (has_both_cases(watch, lines)) {
+        tw_buf_free(&watch->suspect);
+        watch->suspect_line = 0;
+        return;
+    }
+    if (watch->suspect.len)
         return;
 
     struct tw_hits hits = {0};
     tw_matcher_find(matcher_of_changed_triggers(), lines, &hits);
     if (hits.len) {
-        struct tw_str before = tw_str_take(lines, start_of_line(lines, hits.items->at));
+        const char *feed = memrchr(lines.ptr, '\n', hits.items->at);
+        struct tw_str before = tw_str_take(lines, feed ? (size_t)(feed - lines.ptr) + 1 : 0);
         struct tw_str rest = tw_str_skip(lines, before.len);
-        struct tw_origin where = tw_origin_at_line(d, number + (int64_t)tw_str_count(before, '\n'));
-        where.has_line = number > 0;
-        tw_refuse_letter_case(&where, tw_eat_field(&rest, '\n'), d);
-        *seen = (struct tw_letter_cases){true, true}; /* once is enough */
+        tw_buf_set(&watch->suspect, tw_str_take(tw_eat_field(&rest, '\n'), LONGEST_QUOTE_BYTES));
+        watch->suspect_line = number ? number + (int64_t)tw_str_count(before, '\n') : 0;
     }
     TW_VEC_FREE(&hits);
+}
+
+void tw_case_watch_finish(struct tw_case_watch *watch, struct tw_decoding *d)
+{
+    if (!watch->suspect.len)
+        return;
+    struct tw_origin where = tw_origin_at_line(d, watch->suspect_line);
+    where.has_line = watch->suspect_line > 0;
+    tw_refuse_letter_case(&where, tw_buf_str(&watch->suspect), d);
+    tw_buf_free(&watch->suspect);
+}
+
+void tw_case_watch_save(const struct tw_case_watch *watch, struct tw_line_state *saved)
+{
+    saved->has_capitals = watch->has_capitals;
+    saved->has_small_letters = watch->has_small_letters;
+    saved->suspect = tw_buf_str(&watch->suspect);
+    saved->suspect_line = watch->suspect_line;
+}
+
+void tw_case_watch_load(struct tw_case_watch *watch, const struct tw_line_state *saved)
+{
+    watch->has_capitals = saved->has_capitals;
+    watch->has_small_letters = saved->has_small_letters;
+    tw_buf_set(&watch->suspect, tw_str_take(saved->suspect, LONGEST_QUOTE_BYTES));
+    watch->suspect_line = saved->suspect_line;
 }
 
 static bool letter_case_line(void *state, const struct tw_line *line, struct tw_decoding *d)
 {
     (void)state;
     struct tw_origin where = tw_origin_of_line(d, line);
-    if (note_cases(&(struct tw_letter_cases){0}, line->text) == line->text.len)
+    if (!has_both_cases(&(struct tw_case_watch){0}, line->text))
         tw_refuse_letter_case(&where, line->text, d);
     return false;
 }

@@ -162,15 +162,15 @@ static bool skim_lines(struct tw_lines *lines, struct tw_str *text, struct tw_de
     return text->len < before;
 }
 
-static void watch_case(struct tw_lines *lines, struct tw_str text, struct tw_decoding *d)
+static void watch_case(struct tw_lines *lines, struct tw_str text)
 {
-    tw_watch_letter_case(&lines->cases, text, lines->number_unsure ? 0 : lines->count + 1, d);
+    tw_case_watch_take(&lines->cases, text, lines->number_unsure ? 0 : lines->count + 1);
 }
 
 /* Each time that nothing can be skimmed, a longer stretch is scanned before the next try. */
 static void take_lines(struct tw_lines *lines, struct tw_str text, struct tw_decoding *d)
 {
-    watch_case(lines, text, d);
+    watch_case(lines, text);
     for (size_t stretch = 0; text.len; stretch = stretch * 8 + NEAR_BYTES) {
         if (skim_lines(lines, &text, d))
             stretch = 0;
@@ -184,7 +184,7 @@ static void take_lines(struct tw_lines *lines, struct tw_str text, struct tw_dec
 static void take_partial(struct tw_lines *lines, size_t len, bool cut, struct tw_decoding *d)
 {
     struct tw_str bytes = tw_str_take(tw_buf_str(&lines->partial), len);
-    watch_case(lines, bytes, d);
+    watch_case(lines, bytes);
     take_window(lines, tw_arena_copy(d->ctx->scratch, bytes), cut, d);
     tw_buf_consume(&lines->partial, cut ? lines->partial.len : len);
     if (lines->partial.len == 0 && lines->partial.cap > KEPT_PARTIAL_BYTES)
@@ -295,17 +295,19 @@ void tw_lines_finish(struct tw_lines *lines, struct tw_decoding *d)
     if (lines->partial.len)
         take_partial(lines, lines->partial.len, false, d);
     tw_unwrap_finish(lines, d);
+    tw_case_watch_finish(&lines->cases, d);
 }
 
 void tw_lines_free(struct tw_lines *lines)
 {
     drop_unfinished(lines);
     tw_buf_free(&lines->transcoder.undecoded);
+    tw_buf_free(&lines->cases.suspect);
 }
 
 size_t tw_lines_held_bytes(const struct tw_lines *lines)
 {
-    return lines->transcoder.undecoded.cap + lines->partial.cap +
+    return lines->transcoder.undecoded.cap + lines->cases.suspect.cap + lines->partial.cap +
            lines->joining[TW_STDOUT].text.cap + lines->joining[TW_STDERR].text.cap;
 }
 
@@ -323,9 +325,8 @@ void tw_lines_save(const struct tw_lines *lines, struct tw_text_state *checkpoin
         .number_unsure = lines->number_unsure,
         .numbered = lines->numbered,
         .next_sequence = lines->next_sequence,
-        .has_capitals = lines->cases.capital,
-        .has_small_letters = lines->cases.small,
     };
+    tw_case_watch_save(&lines->cases, saved);
     tw_transcoder_save(&lines->transcoder, saved);
     TW_ARENA_LIST(arena, &saved->joining, TW_OUTPUT_STREAMS);
     for (size_t stream = 0; stream < TW_OUTPUT_STREAMS; stream++) {
@@ -354,7 +355,7 @@ enum tw_status tw_lines_load(struct tw_lines *lines, const struct tw_text_state 
     lines->number_unsure = saved->number_unsure;
     lines->numbered = saved->numbered;
     lines->next_sequence = saved->next_sequence;
-    lines->cases = (struct tw_letter_cases){saved->has_capitals, saved->has_small_letters};
+    tw_case_watch_load(&lines->cases, saved);
     tw_transcoder_load(&lines->transcoder, saved);
     for (size_t stream = 0; stream < TW_MIN(saved->joining.len, TW_OUTPUT_STREAMS); stream++) {
         const struct tw_partial_line *partial = &saved->joining.items[stream];

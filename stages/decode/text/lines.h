@@ -38,7 +38,7 @@ struct tw_lines {
     bool from_kernel; /* all lines whose prefix does not say otherwise */
 
     struct tw_transcoder transcoder;
-    struct tw_letter_cases cases;
+    struct tw_case_watch cases;
     int64_t count; /* of line feeds */
     struct tw_buf partial;
     bool skipping, started, after_hole, number_unsure;
