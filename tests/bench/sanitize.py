@@ -11,6 +11,7 @@ from bench import Target, compare, cost_of
 LEAST_SPEED = 20  # times that of Oclgrind's race detector
 ITEMS, SIDE = 1 << 18, 96
 REPLAYS = 8  # of a trace in one run, which would else be too short to time
+REPEATS = 9  # since the peer's cost is a small difference between two long runs
 BUFFER = f"<size={4 * ITEMS} fill=1> "
 MATRIX = f"<size={4 * SIDE * SIDE} fill=1> "
 # The global size, group size and arguments of each kernel. It touches all of every argument.
@@ -52,6 +53,7 @@ def run(scratch):
             [*oclgrind, sim],
             [*oclgrind, "--data-races", sim],
             [TRACEWARDEN, "run", *traces],
+            repeats=REPEATS,
             statuses=(0,),
         )
         theirs, own = checked.cpu_seconds - plain.cpu_seconds, ours.cpu_seconds / REPLAYS
