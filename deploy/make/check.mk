@@ -62,4 +62,5 @@ $(BUILD)/tidy/%.ok: %.c .clang-tidy | $(BUILD)/gen/stamp
 format:
 	@deploy/install-deps test lint
 	clang-format -i $(C_FILES)
+	$(VENV)/bin/ruff check --select I --fix .
 	$(VENV)/bin/ruff format .

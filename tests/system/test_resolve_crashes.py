@@ -8,7 +8,7 @@ import threading
 from functools import partial
 
 import pytest
-from support.cli import emitted, TRACEWARDEN, assert_cuts_change_nothing, findings
+from support.cli import TRACEWARDEN, assert_cuts_change_nothing, emitted, findings
 from support.process import wait_for
 from support.stacks import CRASHER, FAULT_LINE, LIBC, build
 from synth.stacks import Binary, kernel_fault, load_address
